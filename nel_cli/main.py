@@ -27,7 +27,7 @@ app.command()(dead_letters.dead_letters)
 app.command()(index.index)
 app.command()(serve.serve)
 app.command("eval")(evaluate.evaluate)
-app.command()(train.train)
+app.add_typer(train.app)
 app.add_typer(kb.app, name="kb")
 
 

@@ -11,7 +11,10 @@ from nel_core.learn.files import save
 from nel_core.linker import open_kb
 from nel_core.pipeline import Pipeline, Recipe
 
+app = typer.Typer()
 
+
+@app.command()
 def train(
     gold: Annotated[list[Path], typer.Argument(help="Articles with their right answers.", metavar="GOLD")],
     out: Annotated[Path, options.option("out", "Where to write the weights, for --weights.", metavar="FILE")],

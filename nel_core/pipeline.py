@@ -52,8 +52,9 @@ class Pipeline:
 
     @cached_property
     def model(self) -> str:
-        """The method, and a hash of all the weights in use."""
-        return f"{self.recipe.method}-{fingerprint(self.recipe.weights)}"
+        """The method, a hash of all the weights in use, and the recogniser if it is not the default."""
+        parts = [self.recipe.method, fingerprint(self.recipe.weights), recognisers.fingerprint(self.recipe.extractor)]
+        return "-".join(filter(None, parts))
 
     def extract(self, article: Article, receipt: Receipt) -> Document:
         if article.status != "usable":

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from nel_core.errors import NelError
 from nel_core.extract.download import MODEL, default_model
+from nel_core.hashing import digest
 from nel_core.messages.article import EntityType
 
 DEFAULT = MODEL
@@ -57,3 +58,8 @@ def recogniser(name: str) -> Recogniser:
             return [Tag(name.start, name.end, name.label_) for name in nlp(Doc(nlp.vocab, words)).ents]
 
     return recognise
+
+
+def fingerprint(name: str) -> str:
+    """What an event's `model` says of this recogniser."""
+    return "" if name == DEFAULT else digest(name)[:8]

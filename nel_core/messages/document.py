@@ -76,6 +76,7 @@ class Chain(Struct, omit_defaults=True):
     mentions: list[Mention]
     variants: list[str] = []  # the other forms
     descriptions: list[Description] = []
+    label: str | None = None  # a type of the user's own, from `nel train extractor`
     demonym: bool = False
     certainty: float = 1.0  # that these words are a name
     salience: float = 0.0

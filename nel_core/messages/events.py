@@ -17,7 +17,7 @@ class EntityReference(Struct):
     wikidata: str | None
 
 
-class LinkedMention(Struct):
+class LinkedMention(Struct, omit_defaults=True):
     """A name in the text, by code points. It has either an `entity` or a `nil_id`."""
 
     field: Field
@@ -28,6 +28,7 @@ class LinkedMention(Struct):
     confidence: float
     entity: EntityReference | None
     nil_id: str | None
+    label: str | None = None  # a type of the user's own, which their extractor gave
 
 
 class NamedEntity(Struct):

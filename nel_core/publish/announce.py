@@ -70,7 +70,9 @@ def linked(heading: dict[str, Any], document: Document, found: Identified, text:
         for m in chain.mentions:
             if m.reported:
                 words = document.text(m.field)[m.start : m.end]
-                mentions.append(LinkedMention(m.field, m.start, m.end, words, named.type, confidence, entity, nil_id))
+                mentions.append(
+                    LinkedMention(m.field, m.start, m.end, words, named.type, confidence, entity, nil_id, chain.label)
+                )
     mentions.sort(key=lambda mention: (mention.field == "body", mention.start))
     return ArticleLinked(
         **heading,

@@ -24,7 +24,14 @@ Files = Annotated[
 ]
 Kb = Annotated[Path | None, option("kb", "A KB from `nel kb build`. The starter KB if none.", metavar="DIR")]
 Method = Annotated[str, option("method", f"One of: {', '.join(METHODS)}.", metavar="NAME")]
-Extractor = Annotated[str, option("extractor", "A spaCy model, by its name or its folder.", metavar="NAME")]
+Extractor = Annotated[
+    str,
+    option(
+        "extractor",
+        "`fast`, a file from `nel train extractor`, `transformer[:MODEL]`, or a spaCy model.",
+        metavar="NAME",
+    ),
+]
 Weights = Annotated[Path | None, option("weights", "Weights from `nel train`, for the method's own.", metavar="FILE")]
 WithText = Annotated[bool, option("text/--no-text", "Whether events carry the headline and body.")]
 Clustering = Annotated[str, option("clustering", f"For names in no KB. One of: {', '.join(MATCHERS)}.", metavar="NAME")]

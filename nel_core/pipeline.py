@@ -9,7 +9,7 @@ from nel_core.disambiguate import disambiguate
 from nel_core.disambiguate.demonyms import report_sparingly
 from nel_core.disambiguate.verdict import Learned, Ranker
 from nel_core.errors import NelError
-from nel_core.extract import Extractor, recognisers
+from nel_core.extract import Extractor, finders, recognisers
 from nel_core.intake import reason_to_skip
 from nel_core.intake.noise import see_through_noise
 from nel_core.kb.base import KnowledgeBase
@@ -41,7 +41,7 @@ class Pipeline:
 
     @cached_property
     def extractor(self) -> Extractor:
-        return Extractor(self.kb, recognisers.recogniser(self.recipe.extractor), self.method.coreference)
+        return Extractor(self.kb, finders.finder(self.recipe.extractor), self.method.coreference)
 
     @cached_property
     def ranker(self) -> Ranker:
@@ -53,7 +53,7 @@ class Pipeline:
     @cached_property
     def model(self) -> str:
         """The method, a hash of all the weights in use, and the recogniser if it is not the default."""
-        parts = [self.recipe.method, fingerprint(self.recipe.weights), recognisers.fingerprint(self.recipe.extractor)]
+        parts = [self.recipe.method, fingerprint(self.recipe.weights), finders.fingerprint(self.recipe.extractor)]
         return "-".join(filter(None, parts))
 
     def extract(self, article: Article, receipt: Receipt) -> Document:

@@ -77,11 +77,15 @@ def belong_together(one: Span, other: Span, text: str, kb: KnowledgeBase) -> boo
     return is_title and gap in (" ", "-", " of ", " of the ", " at ", " and ", " for ", " in ")
 
 
-def main(data: Path, labels: Path, kb: Path) -> None:
+def news_lessons(data: Path, labelled: list[dict], kb: KnowledgeBase) -> list[Lesson]:
     gold = {a.id: a for a in read_gold(data / "gold" / "train" / f"{name}.jsonl.gz" for name in NEWS_GOLD)}
+    return [corrected(article, gold.get(article["id"]), kb) for article in labelled]
+
+
+def main(data: Path, labels: Path, kb: Path) -> None:
     labelled = [json.loads(record.data) for record in read_records(labels)]
     large, starter = open_kb(kb), open_kb(None)
-    lessons = [corrected(article, gold.get(article["id"]), large) for article in labelled]
+    lessons = news_lessons(data, labelled, large)
 
     texts = {article["id"]: article["body"] for article in labelled}
     for path in [data / "news" / "bbc.jsonl.xz", *sorted(data.glob("gold/train/*.gz"))]:

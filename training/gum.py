@@ -23,6 +23,7 @@ class Reference(NamedTuple):
     end: int
     head: int  # where its head word starts
     named: bool
+    kind: str  # person, place, organization, event and so on
 
 
 class GumDocument(NamedTuple):
@@ -74,5 +75,5 @@ def _references(sentence: str, text: str, field: Field, offset: int) -> Iterator
                 head = next(i for i in range(first, last + 1) if not first < int(words[i][6]) <= last + 1)
                 named = words[head][3] == "PROPN" and kind != "time"
                 yield Reference(
-                    entity or closed, field, offset + starts[first], offset + at, offset + starts[head], named
+                    entity or closed, field, offset + starts[first], offset + at, offset + starts[head], named, kind
                 )

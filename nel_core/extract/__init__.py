@@ -4,22 +4,18 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from nel_core.errors import BadArticle
-from nel_core.extract.casing import Recaser
+from nel_core.extract.casing import Text, recased
 from nel_core.extract.coreference import Coreference, Group, Occurrence
 from nel_core.extract.descriptions import describe
+from nel_core.extract.finders import Finder
 from nel_core.extract.pins import parted, with_pinned
-from nel_core.extract.proposals import Evidence, Reading
-from nel_core.extract.recognisers import Recogniser
 from nel_core.extract.salience import mark_salience
-from nel_core.extract.spans import Name, SpanChooser
+from nel_core.extract.spans import Name, check_count
 from nel_core.intake.articles import MAX_NAMES
 from nel_core.kb.base import KnowledgeBase
 from nel_core.language.names import PLACE_OF_DEMONYM, normalise
-from nel_core.language.words import Passage
-from nel_core.learn.files import load
-from nel_core.learn.lexicon import Lexicon, lexicon
-from nel_core.messages.article import Article, Field
+from nel_core.learn.lexicon import lexicon
+from nel_core.messages.article import Article
 from nel_core.messages.document import Chain, Mention
 
 MAX_NAME = 200  # characters of a given span that count as its name
@@ -29,33 +25,26 @@ SHORTEST_BODY = 40  # words, from which a body can be expected to repeat its hea
 
 
 class Extractor:
-    def __init__(self, kb: KnowledgeBase, recogniser: Recogniser, coreference: Coreference) -> None:
-        self._kb, self._recogniser, self._coreference = kb, recogniser, coreference
-        self._chooser = load("spans", SpanChooser)
+    def __init__(self, kb: KnowledgeBase, find: Finder, coreference: Coreference) -> None:
+        self._kb, self._find, self._coreference = kb, find, coreference
 
     def __call__(self, article: Article) -> list[Chain]:
         if article.mentions == []:
             return []
         occurrences = list(islice(self._occurrences(article), MAX_NAMES + 1))
-        _check_count(len(occurrences), article)
-        groups = self._coreference(occurrences)
+        check_count(len(occurrences), article)
+        groups = [part for group in self._coreference(occurrences) for part in _by_label(group)]
         return mark_salience(article, [_chain(part) for group in groups for part in parted(group, self._kb)])
 
     def _occurrences(self, article: Article) -> Iterator[Occurrence]:
         position = 0
-        readings = read(article, self._recogniser, self._kb, lexicon())
-        # Choosing among proposals is the slow step, so the recogniser's own count gets the first say.
-        _check_count(sum(tag.type is not None for reading in readings.values() for tag in reading.tags), article)
-        for field, reading in readings.items():
-            passage = reading.passage
-            if field == "body" and article.mentions:
-                names = self._chooser.complete(article.mentions, reading, self._kb)
-            else:
-                names = self._chooser.choose(reading, self._kb)
-            if field == "headline" and reading.words != passage.words:
-                names = self._borne_out(names, reading, readings["body"])
+        texts = recased(article, self._kb, lexicon())
+        for field, names in self._find(article, texts, self._kb).items():
+            passage, words = texts[field]
+            if field == "headline" and words != passage.words:
+                names = self._borne_out(names, texts[field], texts["body"])
             if not article.mentions:
-                names = with_pinned(names, reading, self._kb)
+                names = with_pinned(names, texts[field], self._kb)
             for name, descriptions in zip(names, describe(passage, names), strict=True):
                 reported = name.reported and (field == "body" or article.mentions is None)
                 mention = Mention(field, name.start, name.end, reported, passage.opens_sentence(name.first))
@@ -63,9 +52,11 @@ class Extractor:
                 sense = next(iter(self._kb.postings(normalise(text))), None)
                 abbreviation = _abbreviation(text, passage.words[name.stop : name.stop + 3])
                 position += 1
-                yield Occurrence(mention, position, text, name.type, descriptions, name.chance, sense, abbreviation)
+                yield Occurrence(
+                    mention, position, text, name.type, descriptions, name.chance, sense, abbreviation, name.label
+                )
 
-    def _borne_out(self, names: list[Name], headline: Reading, body: Reading) -> list[Name]:
+    def _borne_out(self, names: list[Name], headline: Text, body: Text) -> list[Name]:
         """In a recased headline, a lone word that the KB does not know as a name must be in the body, if any."""
         if len(body.words) < SHORTEST_BODY:
             return names
@@ -74,25 +65,10 @@ class Extractor:
         def is_borne_out(name: Name) -> bool:
             word = headline.words[name.first]
             senses = self._kb.postings(normalise(word))
-            return name.stop - name.first > 1 or word.lower() in capitalised or any(s.type for s in senses[:1])
+            is_known = bool(name.label) or any(sense.type for sense in senses[:1])
+            return name.stop - name.first > 1 or word.lower() in capitalised or is_known
 
         return list(filter(is_borne_out, names))
-
-
-def read(article: Article, recognise: Recogniser, kb: KnowledgeBase, words: Lexicon) -> dict[Field, Reading]:
-    body, headline, evidence = Passage(article.body), Passage(article.headline), Evidence()
-    recase = Recaser(words, kb, body)
-
-    def reading(passage: Passage, shortest_line: int) -> Reading:
-        recased = recase(passage, shortest_line)
-        return Reading(passage, recased, recognise(recased) if recased else [], evidence, words)
-
-    return {"body": reading(body, 5), "headline": reading(headline, 2)}
-
-
-def _check_count(names: int, article: Article) -> None:
-    if names > MAX_NAMES:
-        raise BadArticle(f"the text has too many names; the limit is {MAX_NAMES:,}", article.id)
 
 
 def _abbreviation(name: str, following: list[str]) -> str | None:
@@ -106,15 +82,29 @@ def _abbreviation(name: str, following: list[str]) -> str | None:
     return None
 
 
+def _by_label(group: Group) -> list[Group]:
+    """A form with a user's own label is no short form of a name without it: the ship "Nelson", "Horatio Nelson"."""
+    labels = {occurrence.key: occurrence.label for occurrence in reversed(group) if occurrence.label}
+    if not labels:
+        return [group]
+    own = labels.get(max(group, key=lambda occurrence: len(occurrence.key)).key)
+    parts: dict[str | None, Group] = {}
+    for occurrence in group:
+        parts.setdefault(labels.get(occurrence.key, own), []).append(occurrence)
+    return list(parts.values())
+
+
 def _chain(group: Group) -> Chain:
     # The fullest form, and among equals one that is not in a headline's capitals.
     fullest = max(group, key=lambda o: (len(o.key), o.mention.field == "body", not o.text.isupper()))
     votes = Counter(occurrence.type for occurrence in group)
     votes[fullest.type] += len(group) // 2 + 1
     group.sort(key=lambda occurrence: occurrence.position)
+    labelled = next((occurrence for occurrence in group if occurrence.label), None)
     return Chain(
         name=fullest.text,
-        type=votes.most_common(1)[0][0],
+        type=labelled.type if labelled else votes.most_common(1)[0][0],
+        label=labelled.label if labelled else None,
         mentions=[occurrence.mention for occurrence in group],
         variants=list({o.key: o.text for o in reversed(group) if o.key != fullest.key}.values())[:MAX_VARIANTS],
         descriptions=list(dict.fromkeys(d for o in group for d in o.descriptions))[:MAX_DESCRIPTIONS],

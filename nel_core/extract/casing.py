@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import takewhile
+from typing import NamedTuple
 
 from nel_core.kb.aliases import RELIABLE
 from nel_core.kb.base import KnowledgeBase
@@ -10,11 +11,23 @@ from nel_core.language.names import PARTICLES, is_legal_form, normalise
 from nel_core.language.terms import STOPWORDS
 from nel_core.language.words import BREAK, Passage, is_ticker
 from nel_core.learn.lexicon import Casing, Lexicon
+from nel_core.messages.article import Article, Field
 
 WELL_KNOWN = 0.003  # the weight from which a KB name outranks the common words that spell it
 
 _INFLECTIONS = ("s", "es", "ed", "ing", "ly")
 _VOWEL = re.compile("[aeiou]")
+
+
+class Text(NamedTuple):
+    passage: Passage
+    words: list[str]  # recased
+
+
+def recased(article: Article, kb: KnowledgeBase, lexicon: Lexicon) -> dict[Field, Text]:
+    body, headline = Passage(article.body), Passage(article.headline)
+    recase = Recaser(lexicon, kb, body)
+    return {"body": Text(body, recase(body, 5)), "headline": Text(headline, recase(headline, 2))}
 
 
 class Recaser:

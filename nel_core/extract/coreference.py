@@ -32,6 +32,7 @@ class Occurrence:
     chance: float  # that it is a name
     sense: Posting | None  # what the KB mostly means by it
     abbreviation: str | None  # the acronym or ticker in brackets after it
+    label: str | None = None  # a type of the user's own
 
     def __post_init__(self) -> None:
         self.key = normalise(self.text)

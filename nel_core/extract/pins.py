@@ -1,16 +1,16 @@
 """The names that editors have pinned are found and chained apart, whatever the recogniser thinks."""
 
+from nel_core.extract.casing import Text
 from nel_core.extract.coreference import Group
-from nel_core.extract.proposals import Reading
 from nel_core.extract.spans import Name
 from nel_core.kb.base import KnowledgeBase
 from nel_core.language.names import normalise
 
 
-def with_pinned(names: list[Name], reading: Reading, kb: KnowledgeBase) -> list[Name]:
+def with_pinned(names: list[Name], text: Text, kb: KnowledgeBase) -> list[Name]:
     """A pinned name takes the place of those that it overlaps, unless it lies within one: "Paris Hilton"."""
-    passage = reading.passage
-    spans = sorted(kb.rules.pinned_spans(passage, reading.words), key=lambda span: (span[0] - span[1], span[0]))
+    passage = text.passage
+    spans = sorted(kb.rules.pinned_spans(passage, text.words), key=lambda span: (span[0] - span[1], span[0]))
     if not spans:
         return names
     owners = {word: name for name in names for word in range(name.first, name.stop)}
@@ -20,7 +20,8 @@ def with_pinned(names: list[Name], reading: Reading, kb: KnowledgeBase) -> list[
         within = owner is not None and owner.stop >= stop and (owner.first, owner.stop) != (first, stop)
         if entity and not within and pinned.keys().isdisjoint(range(first, stop)):
             type_ = entity.type or (owner.type if owner else "other")
-            name = Name(first, stop, passage.starts[first], passage.ends[stop - 1], type_)
+            label = owner.label if owner and (owner.first, owner.stop) == (first, stop) else None
+            name = Name(first, stop, passage.starts[first], passage.ends[stop - 1], type_, label=label)
             pinned |= dict.fromkeys(range(first, stop), name)
     others = (name for name in names if pinned.keys().isdisjoint(range(name.first, name.stop)))
     return sorted({*pinned.values(), *others})

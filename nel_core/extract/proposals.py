@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import combinations
 
-from nel_core.extract.recognisers import Tag
+from nel_core.extract.casing import Text
+from nel_core.extract.recognisers import Recogniser, Tag
 from nel_core.kb.aliases import Posting
 from nel_core.kb.base import KnowledgeBase
 from nel_core.language import word_list
@@ -13,7 +14,7 @@ from nel_core.language.names import HONORIFICS, PARTICLES, is_legal_form, normal
 from nel_core.language.terms import STOPWORDS
 from nel_core.language.words import BREAK, Passage, is_ticker
 from nel_core.learn.lexicon import Lexicon
-from nel_core.messages.article import EntityType
+from nel_core.messages.article import EntityType, Field
 
 LONGEST = 9  # words
 CALENDAR = word_list("calendar.txt")
@@ -75,6 +76,14 @@ class Reading:
         while first < stop and not words[stop - 1][0].isalnum():
             stop -= 1
         return Tag(first, stop, tag.label) if first < stop else None
+
+
+def read(texts: dict[Field, Text], recognise: Recogniser, lexicon: Lexicon) -> dict[Field, Reading]:
+    evidence = Evidence()
+    return {
+        field: Reading(passage, words, recognise(words) if words else [], evidence, lexicon)
+        for field, (passage, words) in texts.items()
+    }
 
 
 class Proposal:

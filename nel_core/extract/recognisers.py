@@ -5,11 +5,12 @@ from functools import cache
 from typing import NamedTuple
 
 from nel_core.errors import NelError
+from nel_core.extract import transformer
 from nel_core.extract.download import MODEL, default_model
-from nel_core.hashing import digest
 from nel_core.messages.article import EntityType
 
 DEFAULT = MODEL
+TRANSFORMER = "transformer"
 
 _TYPES: dict[str, EntityType] = {
     **dict.fromkeys(["PERSON", "PER"], "person"),
@@ -37,7 +38,12 @@ Recogniser = Callable[[list[str]], list[Tag]]
 
 @cache
 def recogniser(name: str) -> Recogniser:
-    """`name` is that of an installed spaCy model, or a model's folder."""
+    """`name` is "transformer", "transformer:MODEL", that of an installed spaCy model, or such a model's folder."""
+    kind, _, model = name.partition(":")
+    if kind == TRANSFORMER:
+        classify = transformer.Transformer(model or transformer.MODEL)
+        return lambda words: [Tag(*found) for found in classify(words)]
+
     import spacy  # takes a second, which commands that extract nothing are spared
     from spacy.tokens import Doc
 
@@ -58,8 +64,3 @@ def recogniser(name: str) -> Recogniser:
             return [Tag(name.start, name.end, name.label_) for name in nlp(Doc(nlp.vocab, words)).ents]
 
     return recognise
-
-
-def fingerprint(name: str) -> str:
-    """What an event's `model` says of this recogniser."""
-    return "" if name == DEFAULT else digest(name)[:8]

@@ -1,18 +1,22 @@
 """Chooses the names among the proposals, and their types."""
 
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from nel_core.extract.proposals import Proposal, Reading, propose
+from nel_core.errors import BadArticle
+from nel_core.extract.casing import Text
+from nel_core.extract.proposals import Proposal, Reading, propose, read
+from nel_core.extract.recognisers import Recogniser
 from nel_core.extract.span_features import feature
+from nel_core.intake.articles import MAX_NAMES
 from nel_core.kb.base import KnowledgeBase
 from nel_core.learn.features import matrix
+from nel_core.learn.files import load
+from nel_core.learn.lexicon import lexicon
 from nel_core.learn.predictors import Trees
-from nel_core.messages.article import EntityType, Span
+from nel_core.messages.article import Article, EntityType, Field, Span
 
 TYPES: tuple[EntityType, ...] = ("person", "organisation", "place", "other")
 THRESHOLD = 0.65
@@ -30,6 +34,7 @@ class Name(NamedTuple):
     type: EntityType
     reported: bool = True
     chance: float = 1.0  # that it is a name
+    label: str | None = None  # a type of the user's own
 
 
 class SpanChooser(Struct):
@@ -54,19 +59,45 @@ class SpanChooser(Struct):
             names.append(Name(first, stop, starts[first], ends[stop - 1], TYPES[type_], True, chosen[i]))
         return names
 
-    def complete(self, given: Iterable[Span], reading: Reading, kb: KnowledgeBase) -> list[Name]:
-        """The given spans, typed, and as unreported context the other names."""
-        names = [self._typed(span, reading, kb) for span in given]
-        taken = {i for name in names for i in range(name.first, name.stop)}
-        others = (name for name in self.choose(reading, kb) if taken.isdisjoint(range(name.first, name.stop)))
-        return sorted([*names, *(name._replace(reported=False) for name in others)], key=lambda name: name.start)
-
-    def _typed(self, span: Span, reading: Reading, kb: KnowledgeBase) -> Name:
-        first, stop = bisect_right(reading.passage.ends, span.start), bisect_left(reading.passage.starts, span.end)
-        if first >= stop:  # nothing but spaces
+    def typed(self, span: Span, reading: Reading, kb: KnowledgeBase) -> Name:
+        first, stop = reading.passage.covering(span.start, span.end)
+        if first == stop:
             return Name(first, first, span.start, span.end, "other")
         row = matrix(feature.named(self.features), [Proposal(reading, first, stop, kb)])
         return Name(first, stop, span.start, span.end, TYPES[self.type.predict(row).argmax()])
+
+
+class ChoosingFinder:
+    """A recogniser gives the first opinion, and the span chooser the last."""
+
+    def __init__(self, recognise: Recogniser) -> None:
+        self._recognise, self._chooser = recognise, load("spans", SpanChooser)
+
+    def __call__(self, article: Article, texts: dict[Field, Text], kb: KnowledgeBase) -> dict[Field, list[Name]]:
+        readings = read(texts, self._recognise, lexicon())
+        # Choosing among proposals is the slow step, so the recogniser's own count gets the first say.
+        check_count(sum(tag.type is not None for reading in readings.values() for tag in reading.tags), article)
+        names = {field: self._chooser.choose(reading, kb) for field, reading in readings.items()}
+        if article.mentions:
+            given = [self._chooser.typed(span, readings["body"], kb) for span in article.mentions]
+            names["body"] = with_context(given, names["body"])
+        return names
+
+
+def with_context(given: list[Name], found: list[Name]) -> list[Name]:
+    """The given names and, unreported, the others."""
+    others = (name._replace(reported=False) for name in apart_from(given, found))
+    return sorted([*given, *others], key=lambda name: name.start)
+
+
+def apart_from(names: list[Name], others: list[Name]) -> list[Name]:
+    taken = {i for name in names for i in range(name.first, name.stop)}
+    return [other for other in others if taken.isdisjoint(range(other.first, other.stop))]
+
+
+def check_count(names: int, article: Article) -> None:
+    if names > MAX_NAMES:
+        raise BadArticle(f"the text has too many names; the limit is {MAX_NAMES:,}", article.id)
 
 
 def _likeliest(proposals: list[Proposal], chances: list[float]) -> dict[int, float]:

@@ -1,6 +1,7 @@
 """Splits text into words much as spaCy's English does, but in linear time whatever the text."""
 
 import re
+from bisect import bisect_left, bisect_right
 
 from nel_core.language import table, word_list
 
@@ -42,6 +43,20 @@ class Passage:
 
     def surface(self, first: int, stop: int) -> str:
         return self.text[self.starts[first] : self.ends[stop - 1]]
+
+    def covering(self, start: int, end: int) -> tuple[int, int]:
+        """The first and the stop of the words that these characters touch. For mere spaces they are the same."""
+        first = bisect_right(self.ends, start)
+        return first, max(first, bisect_left(self.starts, end))
+
+    def trimmed(self, start: int, end: int) -> tuple[int, int]:
+        """Those words, less "the" and the marks at their edges."""
+        first, stop = self.covering(start, end)
+        while first < stop and (self.words[first] == "the" or not self.words[first][0].isalnum()):
+            first += 1
+        while first < stop and not self.words[stop - 1][0].isalnum():
+            stop -= 1
+        return first, stop
 
     def opens_sentence(self, index: int) -> bool:
         for word in reversed(self.words[max(0, index - 4) : index]):

@@ -12,6 +12,7 @@ from msgspec import Raw, Struct
 from nel_core.errors import NelError
 
 FORMAT = 1
+EXTRACTOR = "extractor"  # the name in a file from `nel train extractor`
 _SHIPPED = Path(__file__).parents[1] / "weights"
 
 T = TypeVar("T")
@@ -42,7 +43,8 @@ def load(name: str, kind: type[T], path: Path | None = None) -> T:
         if envelope.format != FORMAT:
             raise NelError(f"{path} has format {envelope.format}; this release reads format {FORMAT}: upgrade it")
         if envelope.name != name:
-            raise NelError(f"{path} holds weights for `{envelope.name}`, not `{name}`; pass --method {envelope.name}")
+            use = "it as --extractor" if envelope.name == EXTRACTOR else f"--method {envelope.name} with --weights"
+            raise NelError(f"{path} holds weights for `{envelope.name}`, not `{name}`; pass {use}")
         return msgspec.json.decode(envelope.weights, type=kind)
     except (OSError, EOFError, zlib.error, msgspec.DecodeError) as error:
         raise NelError(f"{path} is not a file of weights from `nel train`: {error}") from None
@@ -50,5 +52,8 @@ def load(name: str, kind: type[T], path: Path | None = None) -> T:
 
 def fingerprint(own: Path | None) -> str:
     """A hash of the shipped weights and of the user's own."""
-    paths = [*sorted(_SHIPPED.glob("*.json.gz")), *filter(None, [own])]
+    return hash_of([*sorted(_SHIPPED.glob("*.json.gz")), *filter(None, [own])])
+
+
+def hash_of(paths: list[Path]) -> str:
     return hashlib.blake2b(b"".join(path.read_bytes() for path in paths), digest_size=4).hexdigest()

@@ -1,14 +1,13 @@
 """Teaches the span chooser from text whose names are all marked."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
 
-from nel_core.extract import read
-from nel_core.extract.proposals import Proposal, propose
+from nel_core.extract.casing import recased
+from nel_core.extract.proposals import Proposal, propose, read
 from nel_core.extract.recognisers import Recogniser
 from nel_core.extract.span_features import feature
 from nel_core.extract.spans import TYPES, Name, SpanChooser
@@ -35,11 +34,7 @@ def lesson(text: str, spans: Sequence[tuple[int, int, EntityType]], weight: floa
     passage = Passage(text)
     names = []
     for start, end, type_ in sorted(spans):
-        first, stop = bisect_right(passage.ends, start), bisect_left(passage.starts, end)
-        while first < stop and (passage.words[first] == "the" or not passage.words[first][0].isalnum()):
-            first += 1
-        while first < stop and not passage.words[stop - 1][0].isalnum():
-            stop -= 1
+        first, stop = passage.trimmed(start, end)
         if first < stop:
             names.append(Name(first, stop, start, end, type_))
     return Lesson(passage, names, weight)
@@ -57,7 +52,7 @@ def fit_spans(
         held_out = structs.replace(lexicon, habits=count_habits(others))
         for i, (passage, names, weight) in enumerate(lessons[fold::FOLDS]):
             kb = kbs[i % len(kbs)]
-            reading = read(Article(id="", body=passage.text), recognise, kb, held_out)["body"]
+            reading = read(recased(Article(id="", body=passage.text), kb, held_out), recognise, held_out)["body"]
             if proposals := propose(reading, kb):
                 types = {(name.first, name.stop): TYPES.index(name.type) for name in names}
                 types |= _overlooked(proposals, names)

@@ -1,0 +1,40 @@
+"""What `--extractor` names. A finder gives the names in an article's headline and body."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from nel_core.extract.casing import Text
+from nel_core.extract.fast import FastFinder, shipped_weights
+from nel_core.extract.recognisers import DEFAULT, TRANSFORMER, recogniser
+from nel_core.extract.spans import ChoosingFinder, Name
+from nel_core.hashing import digest
+from nel_core.kb.base import KnowledgeBase
+from nel_core.learn.files import hash_of
+from nel_core.messages.article import Article, Field
+
+FAST = "fast"
+
+Finder = Callable[[Article, dict[Field, Text], KnowledgeBase], dict[Field, list[Name]]]
+
+
+def finder(name: str) -> Finder:
+    if name == FAST:
+        return _shipped()
+    return FastFinder(Path(name)) if _is_own(name) else ChoosingFinder(recogniser(name))
+
+
+def fingerprint(name: str) -> str:
+    """What an event's `model` says of this extractor: a hash of its weights if they are ours, or else of its name."""
+    if name == FAST or _is_own(name):
+        return hash_of([shipped_weights(), *([] if name == FAST else [Path(name)])])
+    return "" if name == DEFAULT else digest(name)[:8]
+
+
+@cache
+def _shipped() -> Finder:
+    return FastFinder()
+
+
+def _is_own(name: str) -> bool:
+    return name.endswith(".gz") or (name not in (DEFAULT, TRANSFORMER) and Path(name).is_file())

@@ -1,0 +1,152 @@
+"""Reads text whose names are marked with types: JSON lines with offsets, or CoNLL columns."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from nel_core.errors import NelError
+from nel_core.extract.casing import recased
+from nel_core.extract.fast.page import Page
+from nel_core.extract.fast.tagger import Found
+from nel_core.extract.iob import OUTSIDE, spans_of
+from nel_core.kb.base import KnowledgeBase
+from nel_core.learn.lexicon import lexicon
+from nel_core.messages.article import Article
+from nel_core.records import opened, read_records, reading
+from nel_core.train.tagger import Marked
+
+_TAG = re.compile(r"[BIESLU]-\S.*")
+_NEW_DOCUMENT = re.compile(r"-DOCSTART-|# ?newdoc")
+
+
+class Labelled(NamedTuple):
+    text: str
+    names: list[tuple[int, int, str]]
+    unmarked: list[tuple[int, int]]  # the parts that may hold other names
+
+
+class _Mention(Struct):
+    start: int
+    end: int
+    type: str | None = None
+    optional: bool = False
+
+
+class _Article(Struct):
+    """What training needs of a gold article."""
+
+    body: str
+    gold: list[_Mention]
+    scope: tuple[int, int] | None = None
+
+
+def read_labelled(path: Path) -> list[Labelled]:
+    with reading(str(path)), opened(path) as file:
+        data = file.read()
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise NelError(f"{path} is not in UTF-8 ({error}); save it as UTF-8") from None
+    is_json = re.match(r'\s*(\[\s*)?\{\s*"[^"\n]+"\s*:', text)
+    articles = list(_articles(path) if is_json else read_conll(text, str(path)))
+    if not articles:
+        raise NelError(f"{path} has no labelled text")
+    return articles
+
+
+def _articles(path: Path) -> Iterator[Labelled]:
+    for record in read_records(path):
+        try:
+            yield _labelled(msgspec.json.decode(record.data, type=_Article, strict=False))
+        except (msgspec.DecodeError, ValueError, RecursionError) as error:
+            raise NelError(f"{record.place}: not a labelled article: {error}") from None
+
+
+def _labelled(article: _Article) -> Labelled:
+    size = len(article.body)
+    low, high = article.scope or (0, size)
+    for start, end in [*((m.start, m.end) for m in article.gold), *filter(None, [article.scope])]:
+        if not 0 <= start < end <= size:
+            raise ValueError(f"{start}-{end} is not a span of the body's {size} characters")
+    names = sorted({(m.start, m.end, (m.type or "").strip()) for m in article.gold if not m.optional})
+    for start, end, label in names:
+        if not label:
+            raise ValueError(f'the mention at {start}-{end} has no "type"')
+    for one, other in pairwise(names):
+        if other[0] < one[1]:
+            raise ValueError(f"the mentions at {one[0]}-{one[1]} and {other[0]}-{other[1]} overlap")
+    return Labelled(
+        article.body, names, [(0, low), (high, size), *((m.start, m.end) for m in article.gold if m.optional)]
+    )
+
+
+def read_conll(text: str, source: str) -> Iterator[Labelled]:
+    """A word and its tag on each line. With no marks between documents, each sentence is one."""
+    lines = re.split(r"\r\n?|\n", text)
+    rows = {number: cells for number, line in enumerate(lines, 1) if (cells := _cells(line))}
+    word, tag = _columns(rows, source)
+    has_documents = any(map(_NEW_DOCUMENT.match, lines))
+    sentences: list[list[tuple[str, str]]] = [[]]
+    for number, line in enumerate([*lines, "-DOCSTART-"], 1):
+        if number in rows:
+            sentences[-1].append((rows[number][word], rows[number][tag]))
+        elif _NEW_DOCUMENT.match(line) or not (has_documents or line.strip()):
+            if any(sentences):
+                yield _document(list(filter(None, sentences)))
+            sentences = [[]]
+        elif not line.strip():
+            sentences.append([])
+
+
+def _cells(line: str) -> list[str]:
+    cells = [cell.strip() for cell in line.strip().split("\t")] if "\t" in line.strip() else line.split()
+    is_comment = line.startswith("#") and not any(cell == OUTSIDE or _TAG.fullmatch(cell) for cell in cells[1:][-1:])
+    return [] if is_comment or _NEW_DOCUMENT.match(line) else cells
+
+
+def _columns(rows: dict[int, list[str]], source: str) -> tuple[int, int]:
+    """The words are in the first column, or after one of numbers. The tags are in the last column that holds tags."""
+    width = Counter(map(len, rows.values())).most_common(1)[0][0] if rows else 2
+    for number, cells in rows.items():
+        if len(cells) != width or width < 2:
+            raise NelError(
+                f"{source}:{number}: expected {max(2, width)} columns, with a word and its tag parted by spaces or "
+                f"tabs, but found {len(cells)}: {' '.join(cells)[:60]!r}"
+            )
+    word = int(width > 2 and all(cells[0].isdecimal() for cells in rows.values()))
+    tagged = [c for c in range(word + 1, width) if _is_mostly_tags([cells[c] for cells in rows.values()])]
+    tag = tagged[-1] if tagged else width - 1
+    for number, cells in rows.items():
+        if cells[tag] != OUTSIDE and not _TAG.fullmatch(cells[tag]):
+            raise NelError(f"{source}:{number}: {cells[tag][:60]!r} is not a tag such as O, B-SHIP or I-SHIP")
+    return word, tag
+
+
+def _is_mostly_tags(column: list[str]) -> bool:
+    return 2 * sum(cell == OUTSIDE or bool(_TAG.fullmatch(cell)) for cell in column) > len(column)
+
+
+def _document(sentences: list[list[tuple[str, str]]]) -> Labelled:
+    words, tags = zip(*(row for sentence in sentences for row in [*sentence, ("\n\n", OUTSIDE)]), strict=True)
+    starts = list(accumulate((len(word) + 1 for word in words), initial=0))
+    return Labelled(" ".join(words), [(starts[a], starts[b] - 1, label) for a, b, label in spans_of(tags)], [])
+
+
+def marked(labelled: Labelled, kb: KnowledgeBase, weight: float = 1.0) -> Marked:
+    """As the tagger will meet it: recased, with each name widened to whole words and trimmed of marks and "the"."""
+    passage, words = recased(Article(id="", body=labelled.text), kb, lexicon())["body"]
+    names: list[Found] = []
+    for start, end, label in sorted(labelled.names):
+        first, stop = passage.trimmed(start, end)
+        if (names[-1].stop if names else 0) <= first < stop:
+            names.append(Found(first, stop, label, 1.0))
+    doubtful = frozenset(
+        at for start, end in labelled.unmarked if start < end for at in range(*passage.covering(start, end))
+    )
+    return Marked(Page(words, kb), names, doubtful, weight)

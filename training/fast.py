@@ -1,0 +1,144 @@
+"""Fit the fast extractor's shipped weights, or print what each kind of gazetteer adds on held-out text.
+
+usage: fast.py DATA LABELS KB [--ablate]      (LABELS comes from teacher.py)
+"""
+
+import json
+import re
+import sys
+import tarfile
+from collections.abc import Iterator
+from itertools import cycle
+from pathlib import Path
+from zlib import crc32
+
+from extraction import news_lessons
+from gum import read_gum
+from msgspec.structs import replace
+
+from nel_core.extract.fast import shipped_weights
+from nel_core.extract.fast.tagger import Tagger
+from nel_core.extract.fast.topicality import MEASURES
+from nel_core.extract.recognisers import Tag
+from nel_core.kb.aliases import RELIABLE, Posting
+from nel_core.kb.base import KnowledgeBase
+from nel_core.language.kinds import KINDS
+from nel_core.language.names import HONORIFICS, PARTICLES
+from nel_core.language.words import Passage
+from nel_core.learn.files import save
+from nel_core.linker import open_kb
+from nel_core.records import read_records
+from nel_core.train.labelled import Labelled, marked, read_conll
+from nel_core.train.tagger import Marked, Score, fit_tagger, scores
+
+CONTEXT = ["shapes", "pairs", "elsewhere", "company"]
+KB = ["kb_words", "kb_names"]
+SETTINGS = {"cost": 0.02, "least_pages": 3, "least_weight": 0.02}
+HELD_OUT = 8  # one text in so many
+
+GUM_GENRES = (
+    "news",
+    "bio",
+    "interview",
+    "voyage",
+    "academic",
+    "court",
+)  # prose that may be used commercially
+GUM_TYPES = {"person": "person", "organization": "organisation", "place": "place"}
+
+Weighted = tuple[Labelled, float]
+
+
+class OwnList:
+    """Stands for a user's own list: a few of a large KB's entities, of which half have no type."""
+
+    size = 1000
+
+    def __init__(self, kb: KnowledgeBase) -> None:
+        self._kb = kb
+
+    def postings(self, name: str) -> list[Posting]:
+        senses = [s for s in self._kb.postings(name)[:1] if s.type and s.sources & RELIABLE and s.proper == 1]
+        lots = [(sense, crc32(sense.id.encode()) % 8) for sense in senses]
+        return [sense if lot else replace(sense, type=None) for sense, lot in lots if lot < 2]
+
+
+def news(data: Path, labels: Path, kb: KnowledgeBase) -> Iterator[Weighted]:
+    for passage, names, weight in news_lessons(data, [json.loads(r.data) for r in read_records(labels)], kb):
+        yield Labelled(passage.text, [(name.start, name.end, name.type) for name in names], []), weight
+
+
+def wikigold(data: Path) -> Iterator[Weighted]:
+    with tarfile.open(data / "text" / "ner.tar.xz") as archive:
+        conll = archive.extractfile("ner/wikigold/CONLL-format/data/wikigold.conll.txt").read().decode()
+    for text, names, _ in read_conll(conll, "WikiGold"):
+        yield Labelled(text, [(start, end, Tag(0, 0, label).type) for start, end, label in names], []), 1.0
+
+
+def gum(data: Path) -> Iterator[Weighted]:
+    """GUM marks noun phrases, so a name is the capitalised words about a phrase's head. Other capitals are in doubt."""
+    for document in (d for d in read_gum(data / "text" / "gum.tar.xz") if d.genre in GUM_GENRES):
+        passage, names, taken = Passage(document.article.body), [], set()
+        phrases = (r for r in document.references if r.named and r.field == "body")
+        for phrase in sorted(phrases, key=lambda r: r.start - r.end):
+            first, stop = _name_within(passage, phrase)
+            if first < stop and taken.isdisjoint(range(first, stop)):
+                taken.update(range(first, stop))
+                names.append((passage.starts[first], passage.ends[stop - 1], GUM_TYPES.get(phrase.kind, "other")))
+        capitals = (at for at, word in enumerate(passage.words) if word[0].isupper() and not passage.opens_sentence(at))
+        yield Labelled(passage.text, names, [(passage.starts[at], passage.ends[at]) for at in capitals]), 1.0
+
+
+def _name_within(passage: Passage, phrase) -> tuple[int, int]:
+    words, (low, high) = passage.words, passage.covering(phrase.start, phrase.end)
+    head = passage.covering(phrase.head, phrase.head + 1)[0]
+    joiners = PARTICLES - ({"of", "and"} if phrase.kind == "person" else set()) - {"in", "at", "on"} | {"-"}
+    shapes = "".join("A" if word[0].isupper() else "j" if word in joiners else "." for word in words[low:high])
+    runs = (run.span() for run in re.finditer("A(j{0,2}A)*", shapes) if run.start() <= head - low < run.end())
+    first, stop = (low + at for at in next(runs, (0, 0)))
+    if first < stop and words[first] == "The":
+        first += 1
+    if phrase.kind == "person":
+        titles = [at for at in range(first, stop - 1) if _is_title(words[at].lower().rstrip("."))]
+        first = titles[-1] + 1 if titles else first
+    return first, stop
+
+
+def _is_title(word: str) -> bool:
+    return word in HONORIFICS or (word in KINDS and KINDS[word].type == "person")
+
+
+def lessons(texts: list[Weighted], large: KnowledgeBase) -> list[Marked]:
+    """They take turns among KBs, so that the tagger learns to do without a large one."""
+    kbs = cycle([large, open_kb(None), large, OwnList(large), large])
+    return [marked(labelled, kb, weight) for (labelled, weight), kb in zip(texts, kbs, strict=False)]
+
+
+def f1(tagger: Tagger, texts: list[Weighted], kb: KnowledgeBase) -> str:
+    tests = (marked(labelled, kb) for labelled, _ in texts)
+    by_label = scores((test, tagger.names(test.page, tagger.margins(test.page))) for test in tests)
+    return f"{Score(*map(sum, zip(*by_label.values(), strict=True))).f1:.1f}"
+
+
+def ablate(sources: list[list[Weighted]], large: KnowledgeBase) -> None:
+    taught = lessons([text for source in sources for at, text in enumerate(source) if at % HELD_OUT], large)
+    model_labelled, *by_people = (source[::HELD_OUT] for source in sources)
+    tests = [(model_labelled, large), (model_labelled, open_kb(None)), ([t for s in by_people for t in s], large)]
+    print("| Gazetteers | News | News, starter KB | GUM and WikiGold |")
+    kinds = {"None": [], "KB": KB} | {m: [m] for m in MEASURES} | {f"KB and {m}": [*KB, m] for m in MEASURES}
+    for name, cues in kinds.items():
+        tagger = fit_tagger(taught, CONTEXT + cues, **SETTINGS)
+        print(f"| {name} |", " | ".join(f1(tagger, *test) for test in tests), "|", flush=True)
+
+
+def main(data: Path, labels: Path, kb: Path, ablation: bool) -> None:
+    large = open_kb(kb)
+    sources = [list(news(data, labels, large)), list(gum(data)), list(wikigold(data))]
+    if ablation:
+        return ablate(sources, large)
+    tagger = fit_tagger(lessons([text for source in sources for text in source], large), CONTEXT + KB, **SETTINGS)
+    save(shipped_weights(), "fast", tagger)
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:4]), "--ablate" in sys.argv[4:])

@@ -8,10 +8,12 @@ A passage becomes one symbol for each word or name, and a rule is a pattern over
     E the name in question     P O L M a person, organisation, place or other name     D a demonym
     r k t a noun for a person (role), an organisation (kind) or a place (type)         f a relation, such as "wife"
     j any other content word   h an honorific   n a number   a an age   d a determiner   s a possessive
-    o of   i in, at, from, near   c is, was   w who   W whose   & and   , a comma or bracket   . anything else
+    o of   i in, at, from, near   c is, was   w who   W whose   & and   , a comma or bracket   v a verb
+    . anything else
 """
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -36,6 +38,7 @@ class Rule(NamedTuple):
 
 _MODIFIERS = "[jrktDLOMna-]{0,6}"
 _COMPLEMENT = "(?:[oi]d?[jrktDLOM-]{0,4}[jrktLOM]){0,2}"
+_ROLE = f"d?((?:[LO]s)?F?{_MODIFIERS}r(?:&r)?{_COMPLEMENT})"
 RULES: dict[EntityType, list[Rule]] = {
     "person": [
         Rule("age", "per-age-left-np", f"(a){_MODIFIERS},?E"),
@@ -47,9 +50,11 @@ RULES: dict[EntityType, list[Rule]] = {
         Rule("relation", "per-relation/per-right-relclause", "E,?(Wf+,?P)"),
         Rule("sponsor", "per-sponsor/org-left-pos", f"(O)s?{_MODIFIERS}h?E"),
         Rule("sponsor", "per-sponsor/org-right-pp", f"E(?:,?|,d?{_MODIFIERS}r)[oi]d?j?(O)"),
-        Rule("type", "per-type-left-np", "((?:[DLOM]s?|F){0,3}(?:[jkt]-?){0,2}r+(?:oj)?),?h?E"),
-        Rule("type", "per-type-appos", f"E,(?:n,)?d?((?:[LO]s)?F?{_MODIFIERS}r(?:&r)?{_COMPLEMENT})"),
-        Rule("type", "per-type-right-relclause", "E,w([^,.]{1,12}),"),
+        Rule("type", "per-type-left-np", "(?<!-)((?:L-j|[DLOM]s?|F){0,3}(?:[jkt]-?){0,2}r(?:-?r)*(?:oj)?),?h?E"),
+        Rule("type", "per-type-appos", f"E,(?:n,)?{_ROLE}"),
+        Rule("type", "per-type-right-copula", f"E,?wc{_ROLE}"),
+        # Any other clause is evidence, but as a verb phrase it cannot stand as what the person is.
+        Rule("relation", "per-type-right-relclause", "E,w([^,.]{1,12}),"),
     ],
     "organisation": [
         Rule("place", "org-place/loc-left-np", "([LD])(?:-j)?[jk]{0,4}E"),
@@ -61,7 +66,7 @@ RULES: dict[EntityType, list[Rule]] = {
         Rule("sponsor", "org-sponsor/org-right-pp", "E,?[oi]d?j?(O)"),
         Rule("sponsor", "org-sponsor/per-left-pos", "(P)sE"),
         Rule("sponsor", "org-sponsor/per-right-pp", "Eo(P)"),
-        Rule("type", "org-type-left-np", "(D?(?:j-?){0,2}k+),?E"),
+        Rule("type", "org-type-left-np", "(?<!-)((?:L-j)?D?(?:j-?){0,2}k+),?E"),
         Rule("type", "org-type-appos", f"E,d((?:[LO]s)?{_MODIFIERS}k{_COMPLEMENT})"),
         Rule("type", "org-type-right-copula", f"Ecd({_MODIFIERS}k{_COMPLEMENT})"),
         Rule("type", "org-type-right-np", "dE(k)"),
@@ -80,10 +85,12 @@ RULES: dict[EntityType, list[Rule]] = {
 _COMPILED = {type_: [(rule, re.compile(rule.pattern).search) for rule in rules] for type_, rules in RULES.items()}
 _NAME_SYMBOLS = {"person": "P", "organisation": "O", "place": "L", "other": "M"}
 _NOUN_SYMBOLS = {"person": "r", "organisation": "k", "place": "t", "other": "j"}
+_BEFORE_A_VERB = frozenset({"would", "could", "should", "must", "might", "will", "n't", "n’t"})
 _WORD_SYMBOLS = {
+    **dict.fromkeys(word_list("common_verbs.txt"), "v"),
     **dict.fromkeys(HONORIFICS, "h"),
     **{noun: _NOUN_SYMBOLS[kind.type] for noun, kind in KINDS.items()},
-    **dict.fromkeys(STOPWORDS | word_list("verbs.txt"), "."),
+    **dict.fromkeys(STOPWORDS | word_list("verbs.txt") | _BEFORE_A_VERB, "."),
     **dict.fromkeys(word_list("relations.txt"), "f"),
     **dict.fromkeys(["a", "an", "the"], "d"),
     **dict.fromkeys(["in", "at", "from", "near"], "i"),
@@ -115,9 +122,25 @@ def describe(passage: Passage, names: list[Name]) -> list[list[Description]]:
         for rule, search in _COMPILED[name.type] if name.first < name.stop else ():
             if match := search(window):
                 text = passage.surface(spans[left + match.start(1)][0], spans[left + match.end(1) - 1][1])
-                found.append(Description(rule.attribute, rule.name, " ".join(text[:MAX_LENGTH].split())))
+                found.append(Description(rule.attribute, rule.name, tidied(text)))
         described.append(found)
     return described
+
+
+def tidied(text: str) -> str:
+    return " ".join(text[:MAX_LENGTH].split())
+
+
+def describe_by_parse(passage: Passage, names: list[Name]) -> list[list[Description]]:
+    """The rules' descriptions, improved by the appositions in a parse."""
+    from nel_core.extract.apposition.describe import with_appositions  # imports spaCy
+
+    return with_appositions(passage, names)
+
+
+Describer = Callable[[Passage, list[Name]], list[list[Description]]]
+DESCRIBERS: dict[str, Describer] = {"rules": describe, "parse": describe_by_parse}
+DEFAULT = "rules"
 
 
 def _symbols(passage: Passage, names: list[Name]) -> tuple[str, list[tuple[int, int]], list[int]]:
@@ -131,7 +154,9 @@ def _symbols(passage: Passage, names: list[Name]) -> tuple[str, list[tuple[int, 
         i = at
         while i < stop:
             is_age = words[i + 1 : i + 5] == ["-", "year", "-", "old"] and words[i].isdecimal()
-            symbols.append("a" if is_age else _symbol(words[i]))
+            symbol = "a" if is_age else _symbol(words[i])
+            is_verb = symbol in "jrkt" and i > 0 and words[i - 1] in _BEFORE_A_VERB  # "will host Mr Brown"
+            symbols.append("v" if is_verb else symbol)
             spans.append((i, i := i + (5 if is_age else 1)))
 
     for name in names:

@@ -1,0 +1,89 @@
+"""What a phrase can describe (section 6.3.2), and which of two phrases is the one described."""
+
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from nel_core.extract.apposition.parse import Sentence
+from nel_core.extract.apposition.phrases import Pair, Phrase, name_at
+from nel_core.language.kinds import KINDS
+from nel_core.learn.files import load
+from nel_core.messages.article import EntityType
+
+NAME, PRONOUN, DEFINITE, INDEFINITE, BARE = range(5)  # from the most specific
+
+_PARTS = frozenset({"one", "some", "many"})
+
+
+class Apposition(NamedTuple):
+    head: Phrase
+    attribute: Phrase
+
+
+class Gazetteers(Struct):
+    """The nouns for each type of entity, from WordNet."""
+
+    nouns: dict[EntityType, list[str]]
+    licence: str
+
+
+@cache
+def _nouns() -> dict[EntityType, frozenset[str]]:
+    return {type_: frozenset(nouns) for type_, nouns in load("apposition/nouns", Gazetteers).nouns.items()}
+
+
+@lru_cache(maxsize=20_000)
+def noun_types(word: str) -> list[EntityType]:
+    """The types of entity for which this noun, or its singular, can stand."""
+    word = word.lower()
+    forms = {word, word.removesuffix("s"), word.removesuffix("ies") + "y"} if word.endswith("s") else {word}
+    ours = {KINDS[form].type for form in forms if form in KINDS}
+    return sorted(ours | {type_ for type_, nouns in _nouns().items() if not nouns.isdisjoint(forms)})
+
+
+def key_word(sentence: Sentence, phrase: Phrase) -> int:
+    """The head, but in "one of the students" the students."""
+    head = phrase.head
+    if sentence.words[head].lower() in _PARTS or sentence.tags[head] == "CD":
+        wholes = (i for i in range(head + 2, phrase.stop) if sentence.heads[i] == head + 1)
+        return next(wholes, head) if sentence.words[head + 1 : head + 2] == ["of"] else head
+    return head
+
+
+def name_type(sentence: Sentence, phrase: Phrase) -> EntityType | None:
+    name = name_at(sentence, phrase.head)
+    return name.type if name else None
+
+
+def is_age(sentence: Sentence, phrase: Phrase) -> bool:
+    number, *rest = sentence.words[phrase.first : phrase.stop]
+    return number.isdecimal() and len(number) < 3 and (not rest or rest[0] == "years")
+
+
+def specificity(sentence: Sentence, phrase: Phrase) -> int:
+    """OntoNotes' scale."""
+    if name_at(sentence, phrase.head):
+        return NAME
+    if sentence.tags[phrase.head] == "PRP":
+        return PRONOUN
+    if sentence.words[phrase.first].lower() in ("a", "an"):
+        return INDEFINITE
+    return DEFINITE if {"DT", "PRP$", "POS"} & set(sentence.tags[phrase.first : phrase.head]) else BARE
+
+
+def ordered(sentence: Sentence, pair: Pair) -> Apposition:
+    """The more specific phrase is the head, and of equals the first."""
+    return Apposition(*sorted(pair, key=lambda phrase: specificity(sentence, phrase)))
+
+
+def compatible(sentence: Sentence, head: Phrase, attribute: Phrase) -> bool:
+    """Section 6.4.3: the head is a name, and the attribute a noun for its type. Firms and places can be champions."""
+    type_, word = name_type(sentence, head), key_word(sentence, attribute)
+    if type_ in (None, "other"):
+        return False
+    if type_ == "person":
+        return is_age(sentence, attribute) or "person" in noun_types(sentence.words[word])
+    if name_type(sentence, attribute) in ("organisation", "place"):
+        return type_ == "organisation" and sentence.words[attribute.first - 1] in "(["
+    return not {type_, "person"}.isdisjoint(noun_types(sentence.words[word]))

@@ -1,0 +1,114 @@
+"""The systems of section 6.4. Each takes a sentence and gives its appositions."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from msgspec import Struct
+
+from nel_core.extract.apposition.features import (
+    acronym,
+    arc_labels,
+    crossed_meanings,
+    each_phrase,
+    more_specific,
+    of_phrase,
+)
+from nel_core.extract.apposition.parse import Sentence
+from nel_core.extract.apposition.patterns import by_patterns
+from nel_core.extract.apposition.phrases import Pair, adjacent, phrase, siblings
+from nel_core.extract.apposition.semantics import Apposition, compatible, ordered
+from nel_core.learn.files import load
+
+System = Callable[[Sentence], list[Apposition]]
+Candidates = Callable[[Sentence], list[Pair]]
+
+NONE, HEAD, ATTRIBUTE = range(3)  # the class of a phrase; that of a pair is its left phrase's
+
+
+class LogLinear(Struct):
+    weights: dict[str, list[float]]  # of each feature, for each class
+    bias: list[float]
+    threshold: float  # the chance from which a candidate is not NONE
+
+    def chances(self, features: Iterable[str]) -> list[float]:
+        scores = np.sum([self.bias, *filter(None, map(self.weights.get, sorted(set(features))))], axis=0)
+        odds = np.exp(scores - scores.max())
+        return list(odds / odds.sum())
+
+
+def parser_arcs(sentence: Sentence) -> list[Apposition]:
+    arcs = [(sentence.heads[i], phrase(sentence, i)) for i, arc in enumerate(sentence.arcs) if arc == "appos"]
+    return [ordered(sentence, Pair(phrase(sentence, head), right)) for head, right in arcs]
+
+
+@dataclass(frozen=True)
+class Every:
+    candidates: Candidates
+
+    def __call__(self, sentence: Sentence) -> list[Apposition]:
+        return [ordered(sentence, pair) for pair in self.candidates(sentence)]
+
+
+@dataclass(frozen=True)
+class Compatible:
+    candidates: Candidates
+
+    def __call__(self, sentence: Sentence) -> list[Apposition]:
+        pairs = self.candidates(sentence)
+        return [ordered(sentence, p) for p in pairs if compatible(sentence, *p) or compatible(sentence, *p[::-1])]
+
+
+@dataclass(frozen=True)
+class PhraseClassifier:
+    """Labels each phrase alone, then keeps the pairs of a head and an attribute."""
+
+    candidates: Candidates
+
+    def __call__(self, sentence: Sentence, model: LogLinear) -> list[Apposition]:
+        def is_apposition(pair: Pair) -> bool:
+            left, right = (model.chances(of_phrase(sentence, side)) for side in pair)
+            return max(min(left[HEAD], right[ATTRIBUTE]), min(left[ATTRIBUTE], right[HEAD])) >= model.threshold
+
+        return [ordered(sentence, pair) for pair in filter(is_apposition, self.candidates(sentence))]
+
+
+@dataclass(frozen=True)
+class JointClassifier:
+    """Labels each pair as one. A phrase is in apposition to at most one phrase before it."""
+
+    candidates: Candidates
+    features: tuple[Callable[[Sentence, Pair], Iterator[str]], ...]
+
+    def of_pair(self, sentence: Sentence, pair: Pair) -> Iterator[str]:
+        for feature in self.features:
+            yield from feature(sentence, pair)
+
+    def __call__(self, sentence: Sentence, model: LogLinear) -> list[Apposition]:
+        scored = [(1 - model.chances(self.of_pair(sentence, pair))[NONE], pair) for pair in self.candidates(sentence)]
+        best = {pair.right.head: pair for chance, pair in sorted(scored) if chance >= model.threshold}
+        return [ordered(sentence, pair) for pair in sorted(best.values())]
+
+
+JOINT = (each_phrase, crossed_meanings, more_specific, acronym)
+SYSTEMS: dict[str, System | PhraseClassifier | JointClassifier] = {
+    "arcs": parser_arcs,
+    "pattern": by_patterns,
+    "adjacent": Every(siblings),
+    "rule": Compatible(siblings),
+    "phrase": PhraseClassifier(siblings),
+    "joint": JointClassifier(siblings, JOINT),
+    "joint-labelled": JointClassifier(adjacent, (*JOINT, arc_labels)),
+}
+BEST = "joint-labelled"
+
+
+@cache
+def system(name: str) -> System:
+    """With its shipped weights, if it needs any."""
+    declared = SYSTEMS[name]
+    if isinstance(declared, PhraseClassifier | JointClassifier):
+        model = load(f"apposition/{name}", LogLinear)
+        return lambda sentence: declared(sentence, model)
+    return declared

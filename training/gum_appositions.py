@@ -1,0 +1,91 @@
+"""GUM's `appos` arcs, beside the names and the parse that the linker would have for the same text."""
+
+import re
+import tarfile
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+from gum import read_gum
+
+from nel_core.extract import recognisers
+from nel_core.extract.apposition.parse import Sentence, parse, sentences
+from nel_core.extract.casing import recased
+from nel_core.extract.finders import finder
+from nel_core.extract.spans import Name
+from nel_core.language.words import Passage
+from nel_core.learn.lexicon import lexicon
+from nel_core.linker import open_kb
+from nel_core.messages.article import Article
+
+# The dependents of a noun that are no part of its phrase.
+OUTSIDE = {"appos", "case", "cc", "cop", "aux", "mark", "nsubj", "csubj", "expl", "punct", "parataxis", "discourse"}
+
+
+class Unit(NamedTuple):
+    """One side of an apposition, in characters."""
+
+    start: int
+    end: int
+    head: int  # where its head word starts
+    named: bool
+
+
+class Text(msgspec.Struct, array_like=True, dict=True):
+    split: str
+    genre: str
+    body: str
+    gold: list[tuple[Unit, Unit]]
+    names: list[Name]
+    sentences: list[Sentence]
+
+    @cached_property
+    def passage(self) -> Passage:
+        return Passage(self.body)
+
+
+def parsed_gum(path: Path, cache: Path) -> list[Text]:
+    if not cache.exists():
+        cache.parent.mkdir(parents=True, exist_ok=True)
+        cache.write_bytes(msgspec.msgpack.encode(list(_texts(path))))
+    return msgspec.msgpack.decode(cache.read_bytes(), type=list[Text])
+
+
+def _texts(path: Path) -> Iterator[Text]:
+    kb, find = open_kb(None), finder(recognisers.DEFAULT)
+    with tarfile.open(path) as archive:
+        files = {Path(member.name).stem: archive.extractfile(member).read() for member in archive if member.isfile()}
+    for document in read_gum(path):
+        body, gold = "", []
+        for sentence in files[document.article.id].decode().strip().split("\n\n"):
+            text = re.search(r"(?m)^# text = (.*)", sentence)[1]
+            gold += _appositions(sentence, text, len(body))
+            body += f"{text}\n\n"
+        article = Article(id=document.article.id, body=body)
+        names = find(article, recased(article, kb, lexicon()), kb)["body"]
+        passage = Passage(body)
+        yield Text(document.split, document.genre, body, gold, names, parse(passage, names, list(sentences(passage))))
+
+
+def _appositions(sentence: str, text: str, offset: int) -> Iterator[tuple[Unit, Unit]]:
+    rows = [row for line in sentence.splitlines() if (row := line.split("\t"))[0].isdecimal()]
+    spans, at = [], 0
+    for row in rows:
+        start = max(at, text.find(row[1], at))
+        spans.append((offset + start, offset + (at := start + len(row[1]))))
+
+    def below(head: int, without: set[str]) -> Iterator[int]:
+        yield head
+        for i, row in enumerate(rows):
+            if int(row[6]) == head + 1 and row[7].split(":")[0] not in without:
+                yield from below(i, {"punct"})
+
+    def unit(head: int, stop: int) -> Unit:
+        words = [i for i in below(head, OUTSIDE) if i < stop or i == head]
+        return Unit(spans[min(words)][0], spans[max(words)][1], spans[head][0], rows[head][3] == "PROPN")
+
+    for i, row in enumerate(rows):
+        if row[7] == "appos":
+            yield unit(int(row[6]) - 1, i), unit(i, len(rows))

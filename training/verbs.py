@@ -1,0 +1,38 @@
+"""Print nel_core/language/common_verbs.txt: the words that spaCy nearly always reads as a clause's verb in the news.
+
+usage: verbs.py DATA
+"""
+
+import sys
+import textwrap
+from collections import Counter
+from pathlib import Path
+
+from nel_core.extract.apposition.parse import parse, sentences
+from nel_core.intake import parse_article
+from nel_core.language.terms import STOPWORDS
+from nel_core.language.words import Passage
+from nel_core.records import read_records
+
+LEAST_USES = 3
+SHARE = 0.85
+
+
+def main(data: Path) -> None:
+    uses, as_verb = Counter(), Counter()
+    # Every other article, which leaves the rest for measuring descriptions.
+    for record in list(read_records(data / "news" / "bbc.jsonl.xz"))[::2]:
+        passage = Passage(parse_article(record.data).body)
+        for sentence in parse(passage, [], list(sentences(passage))):
+            for word, tag, arc in zip(sentence.words, sentence.tags, sentence.arcs, strict=True):
+                uses[word] += 1
+                as_verb[word] += tag.startswith("VB") and arc not in ("amod", "compound", "nmod")
+    verbs = {word for word, count in uses.items() if count >= LEAST_USES and as_verb[word] >= SHARE * count}
+    # The rules know "-ed" by its ending.
+    listed = [word for word in verbs - STOPWORDS if word.isalpha() and word.islower() and not word.endswith("ed")]
+    print("# Words that are nearly always verbs in the news. training/verbs.py writes this file.")
+    print(textwrap.fill(" ".join(sorted(listed)), 120))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

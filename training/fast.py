@@ -16,24 +16,29 @@ from extraction import news_lessons
 from gum import read_gum
 from msgspec.structs import replace
 
+from nel_core.extract.casing import recased
 from nel_core.extract.fast import shipped_weights
 from nel_core.extract.fast.tagger import Tagger
 from nel_core.extract.fast.topicality import MEASURES
-from nel_core.extract.recognisers import Tag
+from nel_core.extract.finders import finder
+from nel_core.extract.recognisers import DEFAULT, Tag
+from nel_core.extract.spans import Name
 from nel_core.kb.aliases import RELIABLE, Posting
 from nel_core.kb.base import KnowledgeBase
 from nel_core.language.kinds import KINDS
-from nel_core.language.names import HONORIFICS, PARTICLES
-from nel_core.language.words import Passage
+from nel_core.language.names import HONORIFICS, PARTICLES, is_legal_form
+from nel_core.language.words import Passage, is_ticker
 from nel_core.learn.files import save
+from nel_core.learn.lexicon import lexicon
 from nel_core.linker import open_kb
+from nel_core.messages.article import Article
 from nel_core.records import read_records
 from nel_core.train.labelled import Labelled, marked, read_conll
 from nel_core.train.tagger import Marked, Score, fit_tagger, scores
 
 CONTEXT = ["shapes", "pairs", "elsewhere", "company"]
 KB = ["kb_words", "kb_names"]
-SETTINGS = {"cost": 0.02, "least_pages": 3, "least_weight": 0.02}
+SETTINGS = {"cost": 0.05, "least_pages": 3, "least_weight": 0.02}
 HELD_OUT = 8  # one text in so many
 
 GUM_GENRES = (
@@ -64,8 +69,21 @@ class OwnList:
 
 
 def news(data: Path, labels: Path, kb: KnowledgeBase) -> Iterator[Weighted]:
+    """The teacher's names, less tickers. Words on which the default extractor disagrees with it are in doubt."""
+    find = finder(DEFAULT)
     for passage, names, weight in news_lessons(data, [json.loads(r.data) for r in read_records(labels)], kb):
-        yield Labelled(passage.text, [(name.start, name.end, name.type) for name in names], []), weight
+        article = Article(id="", body=passage.text)
+        theirs = {(name.first, name.stop): name.type for name in names if not _is_ticker(passage.words, name)}
+        ours = {(name.first, name.stop) for name in find(article, recased(article, kb, lexicon()), kb)["body"]}
+        agreed = [(passage.starts[a], passage.ends[b - 1], type_) for (a, b), type_ in theirs.items() if (a, b) in ours]
+        disputed = [(passage.starts[a], passage.ends[b - 1]) for a, b in ours ^ theirs.keys()]
+        yield Labelled(passage.text, agreed, disputed), weight
+
+
+def _is_ticker(words: list[str], name: Name) -> bool:
+    """With its brackets or, after a legal form, without."""
+    is_bare = name.stop - name.first == 1 and words[name.first].isupper() and is_legal_form(words[name.first - 1])
+    return is_bare or is_ticker(words, name.first)
 
 
 def wikigold(data: Path) -> Iterator[Weighted]:

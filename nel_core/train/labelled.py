@@ -140,7 +140,8 @@ def _document(sentences: list[list[tuple[str, str]]]) -> Labelled:
 
 def marked(labelled: Labelled, kb: KnowledgeBase, weight: float = 1.0) -> Marked:
     """As the tagger will meet it: recased, with each name widened to whole words and trimmed of marks and "the"."""
-    passage, words = recased(Article(id="", body=labelled.text), kb, lexicon())["body"]
+    text = recased(Article(id="", body=labelled.text), kb, lexicon())["body"]
+    passage = text.passage
     names: list[Found] = []
     for start, end, label in sorted(labelled.names):
         first, stop = passage.trimmed(start, end)
@@ -149,4 +150,4 @@ def marked(labelled: Labelled, kb: KnowledgeBase, weight: float = 1.0) -> Marked
     doubtful = frozenset(
         at for start, end in labelled.unmarked if start < end for at in range(*passage.covering(start, end))
     )
-    return Marked(Page(words, kb), names, doubtful, weight)
+    return Marked(Page([text], kb), names, doubtful, weight)

@@ -13,7 +13,6 @@ from nel_core.extract.fast.page import Page
 from nel_core.extract.fast.tagger import Found, Tagger
 from nel_core.extract.spans import Name, with_context
 from nel_core.kb.base import KnowledgeBase
-from nel_core.language.words import BREAK
 from nel_core.learn.files import EXTRACTOR, load, shipped
 from nel_core.messages.article import Article, EntityType, Field
 
@@ -55,7 +54,7 @@ class FastFinder:
 
     def __call__(self, article: Article, texts: dict[Field, Text], kb: KnowledgeBase) -> dict[Field, list[Name]]:
         body, headline = texts["body"], texts["headline"]
-        page, shift = Page([*body.words, BREAK, *headline.words], kb), len(body.words) + 1
+        page, shift = Page([body, headline], kb), len(body.words) + 1
         margins = self._tagger.margins(page)
         found = self._tagger.names(page, margins)
         found = self._own.over(page, found) if self._own else found

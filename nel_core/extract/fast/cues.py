@@ -68,13 +68,15 @@ def kb_words(page: Page) -> dict[int, str]:
 
 
 def kb_names(page: Page) -> dict[int, str]:
-    """The KB's names of several words, the longest first."""
+    """The KB's names of several words, the longest first; and their first and last words where they stand alone."""
     found: dict[int, str] = {}
     is_large = page.kb.size >= LARGE_KB
     for run in _RUN.finditer(page.shapes):
         for first, stop, senses in _known(page, *run.span()):
             found |= edges(first, stop, _sense(senses, is_large))
-    return found
+    words = page.words
+    parts = {words[at]: f"E{value}" for at, value in found.items() if value[0] != "I"}
+    return {at: parts[words[at]] for at in page.capitalised if words[at] in parts} | found
 
 
 def edges(first: int, stop: int, value: str) -> dict[int, str]:

@@ -1,9 +1,10 @@
 """An article as the tagger sees it, and the features that a word has wherever it stands."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from nel_core.extract.casing import Text
 from nel_core.extract.proposals import CALENDAR
 from nel_core.kb.base import KnowledgeBase
 from nel_core.language.kinds import KINDS
@@ -16,8 +17,10 @@ from nel_core.learn.lexicon import lexicon
 _MARKS = {mark: mark for mark in (BREAK, *".,-()<>/&:")} | dict.fromkeys(["!", "?", "..."], ".")
 _MARKS |= dict.fromkeys("\"'“”‘’`[]", '"') | dict.fromkeys(["'s", "’s", "'S", "’S"], "s")
 _MARKS |= {"of": "o", "the": "t", "and": "a", "for": "f", "in": "i"}
+_MARKS |= dict.fromkeys(["--", "–", "—"], "=")
+_DASH = re.compile(r"-(?<=\s-)(?=\s)")
 _CAPITALISED = re.compile("[A-Z]")
-_OPENING = re.compile(r'(?:^|[.\n])["()]{0,3}(?=[A-Z])')
+_OPENING = re.compile(r'(?:^|[.\n=])["()]{0,3}(?=[A-Z])')
 _LISTS = {
     "stopword": STOPWORDS,
     "calendar": CALENDAR,
@@ -30,11 +33,18 @@ _LISTS = {
 
 
 class Page:
-    """The words of the body and the headline, with a BREAK between. `marks` are features that the caller adds."""
+    """The words of the body and the headline, each with a BREAK after it."""
 
-    def __init__(self, words: list[str], kb: KnowledgeBase, marks: Sequence[dict[int, str]] = ()) -> None:
-        self.words, self.kb, self.marks = words, kb, marks
-        self.shapes = "".join(map(shape, words))
+    def __init__(self, texts: Iterable[Text], kb: KnowledgeBase) -> None:
+        self.words: list[str] = []
+        self.kb = kb
+        self.marks: list[dict[int, str]] = []  # features that the caller adds
+        for passage, words in texts:
+            shift = len(self.words)
+            self.words += [*words, BREAK]
+            for dash in _DASH.finditer(passage.text):  # "MIAMI - Ann Lee" has no hyphen
+                self.words[shift + passage.covering(*dash.span())[0]] = "--"
+        self.shapes = "".join(map(shape, self.words))
         self.capitalised = [found.start() for found in _CAPITALISED.finditer(self.shapes)]
         self.openers = {found.end() for found in _OPENING.finditer(self.shapes)}
 

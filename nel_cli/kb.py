@@ -10,7 +10,7 @@ from rich.filesize import decimal
 from rich.table import Table
 from rich.text import Text
 
-from nel_cli import kb_build, kb_edits, options
+from nel_cli import kb_build, kb_edits, kb_expand, kb_related, options
 from nel_cli.broker import connected
 from nel_cli.terminal import errors, output, printable
 from nel_core import NelError
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Build, edit and look into knowledge bases.", no_args_is_help=True)
 app.command()(kb_build.fetch)
 app.command()(kb_build.build)
+app.command()(kb_expand.expand)
+app.command()(kb_related.related)
 for command in kb_edits.COMMANDS:
     app.command()(command)
 

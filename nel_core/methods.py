@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from nel_core.disambiguate.agreement import Agreement, combination, propagation, voting
+from nel_core.disambiguate.agreement import Agreement, combination, propagation, voting, with_wordnet
 from nel_core.disambiguate.boosted import Boosted
 from nel_core.disambiguate.features import coherence, graph, kinds, local, naming, text
 from nel_core.disambiguate.linear import Regression, Taxonomy
+from nel_core.disambiguate.swapped import Swapped
 from nel_core.disambiguate.unsupervised import Average
 from nel_core.disambiguate.verdict import Learned, Ranker
 from nel_core.extract.coreference import Coreference, acronyms_only, affixes, edge_words, same_name, typed_forms
@@ -144,4 +145,11 @@ METHODS = {
     "agreement-combination": Method(same_name, exact(DISAMBIGUATIONS | Source.TRUNCATED), Agreement(combination)),
     "agreement-voting": Method(same_name, exact(DISAMBIGUATIONS | Source.TRUNCATED), Agreement(voting)),
     "agreement-propagation": Method(same_name, exact(DISAMBIGUATIONS | Source.TRUNCATED), Agreement(propagation)),
+    # These two need WordNet.
+    "agreement-wordnet": Method(
+        same_name, exact(DISAMBIGUATIONS | Source.TRUNCATED), Agreement(combination, with_wordnet)
+    ),
+    "related-descriptions": Method(
+        typed_forms, WIDE_SEARCH, Swapped(DEFAULT, local.description_match, local.related_description_match)
+    ),
 }

@@ -6,6 +6,7 @@ from functools import cache
 from math import exp, log, sqrt
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from nel_core.cluster.naming import names_clash
 from nel_core.cluster.profile import Cluster, Evidence
@@ -15,6 +16,7 @@ from nel_core.language.names import normalise
 from nel_core.language.terms import terms
 from nel_core.learn.files import load
 from nel_core.messages.document import Sketch
+from nel_core.relatedness.descriptions import kinship
 
 YEAR = 365.25 * 86_400
 AGE_SLACK = 3  # years
@@ -145,6 +147,14 @@ def by_evidence(new: Evidence, clusters: list[Cluster], weights: Weights | None 
     return [probability(comparison) for comparison in compare(new, clusters)]
 
 
+def by_related_words(new: Evidence, clusters: list[Cluster]) -> list[float]:
+    """As `by_evidence`, but a "filmmaker" is also a "director" where a cluster says so. It needs WordNet."""
+    nearest = kinship().nearest
+    told = [{term for evidence in cluster.evidence for term in evidence.sketch.said} for cluster in clusters]
+    akin = {found for theirs in told for term in new.sketch.said if (found := nearest(term, theirs))}
+    return by_evidence(replace(new, sketch=replace(new.sketch, said=sorted(akin.union(new.sketch.said)))), clusters)
+
+
 def by_name(new: Evidence, clusters: list[Cluster]) -> list[float]:
     """Radford's rule: the same longest mention."""
     return [float(normalise(new.names[0]) == normalise(cluster.name)) for cluster in clusters]
@@ -155,4 +165,9 @@ def by_context(new: Evidence, clusters: list[Cluster]) -> list[float]:
     return [float(max(comparison.near, default=0.0) >= 0.5) for comparison in compare(new, clusters)]
 
 
-MATCHERS: dict[str, Matcher] = {"default": by_evidence, "radford-rule": by_name, "radford-context": by_context}
+MATCHERS: dict[str, Matcher] = {
+    "default": by_evidence,
+    "radford-rule": by_name,
+    "radford-context": by_context,
+    "related-descriptions": by_related_words,
+}

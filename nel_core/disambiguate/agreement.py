@@ -1,17 +1,18 @@
 """Agreement maximisation: each name takes the candidate most related to the other names' candidates."""
 
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from math import inf
+from typing import Any
 
 import numpy as np
 
 from nel_core.disambiguate.context import Name, Scene
 from nel_core.disambiguate.verdict import Verdict, by_score
 from nel_core.kb.profile import Profile
-from nel_core.language.terms import terms
 from nel_core.learn.features import Matrix
+from nel_core.relatedness.measure import Relatedness
+from nel_core.relatedness.wordnet import installed_wordnet
 
 NAMES_AT_ONCE = 60  # the matrix is quadratic, so a longer article is taken in stretches
 
@@ -44,9 +45,21 @@ def propagation(related: Matrix, starts: Matrix) -> Matrix:
     return scores
 
 
+def by_kb(entities: list[Profile]) -> Matrix:
+    """The relatedness of `nel kb related`, from each entity's names, categories, links and text."""
+    return cosines(Relatedness().of_entity(entity).vector for entity in entities)
+
+
+def with_wordnet(entities: list[Profile]) -> Matrix:
+    """The same, with each entity joined to its sense in WordNet."""
+    measure = Relatedness(dictionaries=[installed_wordnet()])
+    return cosines(measure.of_entity(entity).vector for entity in entities)
+
+
 @dataclass(frozen=True)
 class Agreement:
     rule: Rule
+    relatedness: Callable[[list[Profile]], Matrix] = by_kb
     damping: float = 0.5  # of the relatedness between two names that are both ambiguous
 
     def __call__(self, scene: Scene) -> list[Verdict]:
@@ -59,7 +72,7 @@ class Agreement:
         pairs = [pair for name in names for pair in name.pairs]
         sizes = np.array([len(name.pairs) for name in names])
         starts = np.cumsum(sizes) - sizes
-        related = relatedness([pair.entity for pair in pairs])
+        related = self.relatedness([pair.entity for pair in pairs])
         owners = _owners(related, starts)
         ambiguous = sizes[owners] > 1
         related[np.outer(ambiguous, ambiguous)] *= self.damping
@@ -68,16 +81,11 @@ class Agreement:
             pair.candidate.score = score
 
 
-def relatedness(entities: list[Profile]) -> Matrix:
-    """The cosine between single bags of each entity's title, categories, links and text."""
+def cosines(vectors: Iterable[Mapping[Any, float]]) -> Matrix:
     from sklearn.feature_extraction import DictVectorizer  # slow to import, and no other method links with it
     from sklearn.metrics.pairwise import cosine_similarity
 
-    def bag(entity: Profile) -> Counter[str]:
-        links = (f"#{number}" for number in (entity.number, *entity.links))
-        return Counter(entity.terms) + Counter([*terms(" ".join(sorted(entity.categories))), *links])
-
-    return np.asarray(cosine_similarity(DictVectorizer().fit_transform(map(bag, entities))))
+    return np.asarray(cosine_similarity(DictVectorizer().fit_transform(vectors)))
 
 
 def _owners(related: Matrix, starts: Matrix) -> Matrix:

@@ -7,9 +7,12 @@ from nel_core.disambiguate.linear import candidate_statistics
 from nel_core.kb.build import build
 from nel_core.kb.entity import Alias, Entity
 from nel_core.methods import METHODS
+from tests.wordnet import needs_wordnet
+
+WITH_WORDNET = {"agreement-wordnet", "related-descriptions"}
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [pytest.param(m, marks=[needs_wordnet] * (m in WITH_WORDNET)) for m in METHODS])
 def test_every_method_links_a_title_and_leaves_a_stranger_nil(links, method):
     found = links("Angela Merkel met Odile Varnack in Berlin on Monday.", options={"method": method})
     assert found == [("Angela Merkel",) * 2, ("Odile Varnack", None), ("Berlin",) * 2]

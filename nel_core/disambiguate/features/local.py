@@ -10,6 +10,7 @@ from nel_core.language.names import HONORIFICS, STATE_OF_ABBREVIATION, normalise
 from nel_core.language.terms import terms
 from nel_core.learn.topics import direction
 from nel_core.messages.document import Description
+from nel_core.relatedness.descriptions import kinship
 
 FIELDS = ("title", "first_sentence", "first_paragraph", "categories")
 
@@ -75,6 +76,18 @@ def description_match(pair: Pair) -> tuple[float, ...]:
     what = {term for text in chain.described("type") for term in _terms(text)}
     where = {term for d in chain.descriptions if d.attribute in ("place", "sponsor") for term in _terms(d.text)}
     return tuple(len(said & pair.entity.terms.keys()) / len(said) if said else -1 for said in (what, where))
+
+
+@feature
+def related_description_match(pair: Pair) -> tuple[float, ...]:
+    """As `description_match`, but a "filmmaker" also matches an entity that is defined as a "director"."""
+    nearest, entity = kinship().nearest, pair.entity
+    exact, where = description_match(pair)
+    if exact < 0:
+        return exact, where
+    what = {term for text in pair.name.chain.described("type") for term in _terms(text)}
+    defined = _terms(f"{entity.description or ''} {entity.lead}")
+    return sum(term in entity.terms or nearest(term, defined) is not None for term in what) / len(what), where
 
 
 @feature

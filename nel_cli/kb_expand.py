@@ -1,0 +1,114 @@
+"""`nel kb expand`."""
+
+import sys
+from collections.abc import Iterable
+from enum import StrEnum
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+import typer
+
+from nel_cli import options
+from nel_cli.options import option
+from nel_cli.terminal import errors, printable, progress
+from nel_core import NelError
+from nel_core.expansion.gazetteer import names_of
+from nel_core.expansion.index import LabelIndex
+from nel_core.expansion.labels import Facet
+from nel_core.expansion.ranking import THRESHOLD, Expansion, Member
+from nel_core.kb.profile import Profile
+from nel_core.language.names import normalise
+from nel_core.linker import open_kb
+
+if TYPE_CHECKING:
+    from nel_core.expansion.seeds import Seed
+
+Shape = StrEnum("Shape", "reasons gazetteer entities")
+
+_PHRASES: dict[Facet, str] = {
+    "kind": "is",
+    "detail": "defined by",
+    "category": "in",
+    "name": "named",
+    "link": "linked with",
+}
+
+
+def expand(
+    names: Annotated[
+        list[str] | None, typer.Argument(help="Two or more names or ids of one kind.", metavar="NAME")
+    ] = None,
+    seeds: Annotated[
+        Path | None, option("seeds", "More of them: a name a line, or a table. - is standard input.", metavar="FILE")
+    ] = None,
+    kb: options.Kb = None,
+    shape: Annotated[
+        Shape | None, option("print", "Reasons to a terminal, and otherwise a gazetteer, if none.")
+    ] = None,
+    threshold: Annotated[float, option("threshold", "The least score. A typical seed has 1.", min=0)] = THRESHOLD,
+    limit: Annotated[int | None, option("limit", "The most entities to add.", min=1, metavar="N")] = None,
+    aliases: Annotated[bool, option("aliases/--no-aliases", "Whether a gazetteer has other names too.")] = True,
+) -> None:
+    """From a few central banks or football clubs, list the others of their kind."""
+    from nel_core.expansion.seeds import read_names, resolve  # it brings the readers of workbooks
+
+    given = [*(names or ()), *(read_names(None if str(seeds) == "-" else seeds) if seeds else ())]
+    if len(given) < 2:
+        raise NelError('give two or more names of one kind, such as "Bank of England" "Bank of Japan", or --seeds FILE')
+    with progress() as track:
+        index = LabelIndex(open_kb(kb), track)
+    resolved = resolve(map(_line, given), index)
+    for seed in resolved:
+        errors.print(printable(_reading(seed, index)))
+    known = list({seed.entity.id: seed.entity for seed in resolved if seed.entity}.values())
+    if len(known) < 2:
+        raise NelError("it takes two entities to show a kind; give more names, or a KB that has these with --kb")
+    expansion = Expansion(index, known)
+    if not expansion.marks:
+        raise NelError("the KB says nothing that two of these have in common; give more names of one kind")
+    members = list(islice(expansion.members(threshold), limit))
+    entities = map(index.entity, [*known, *(member.entity for member in members)])
+    match shape or (Shape.reasons if sys.stdout.isatty() else Shape.gazetteer):
+        case Shape.reasons:
+            _write(_reasons(member, expansion) for member in members)
+        case Shape.entities:
+            sys.stdout.buffer.writelines(msgspec.json.encode(entity) + b"\n" for entity in entities)
+        case Shape.gazetteer:
+            found = dict.fromkeys(_line(name) for entity in entities for name in names_of(entity, index.kb, aliases))
+            _write([f"# {len(known):,} seeds, then {len(members):,} of their kind from KB {index.kb.version}", *found])
+    looser = round(threshold * 0.8, 2)
+    wider = f"; --threshold {looser} gives up to {expansion.count(looser):,}" if looser and not limit else ""
+    errors.print(f"{len(members):,} more of their kind{wider}")
+
+
+def _reading(seed: "Seed", index: LabelIndex) -> str:
+    def shown(entity: Profile) -> str:
+        return f"{entity.title} [{entity.id}]"
+
+    others = "; ".join(map(shown, seed.others[:3]))
+    if seed.entity:
+        return f"{seed.name}: taken for {shown(seed.entity)}" + (f", not {others}" if others else "")
+    if others:
+        return f"{seed.name}: ambiguous, and left out; give the id of one, such as {others}"
+    similar = ", ".join(index.kb.similar_names(normalise(seed.name))[:3])
+    return f"{seed.name}: not found, and left out" + (f"; the KB has {similar}" if similar else "")
+
+
+def _reasons(member: Member, expansion: Expansion) -> str:
+    told: dict[Facet, list[str]] = {}
+    for facet, text in expansion.reasons(member.entity):
+        if not any(f" {text} " in f" {said} " for texts in told.values() for said in texts):  # "club" adds nothing
+            told.setdefault(facet, []).append(text)
+    why = "; ".join(f"{_PHRASES[facet]} {', '.join(texts[:2])}" for facet, texts in told.items())
+    return f"{member.score:.2f}  {_line(member.entity.title):40}  {_line(why)}"
+
+
+def _line(text: str) -> str:
+    return " ".join(printable(text.encode(errors="replace").decode()).split())
+
+
+def _write(lines: Iterable[str]) -> None:
+    sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)  # UTF-8 whatever the locale
+    sys.stdout.flush()

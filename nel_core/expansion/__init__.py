@@ -1,0 +1,1 @@
+"""Gazetteer expansion: from a few entities to the others of their kind."""

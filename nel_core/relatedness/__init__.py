@@ -1,0 +1,1 @@
+"""How related two words or names are, by what several knowledge bases say of their senses."""

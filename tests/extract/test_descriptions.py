@@ -64,6 +64,7 @@ def test_a_description_is_never_a_verb_phrase(describer, text, expected):
         ("O{Quorvex}, a small charity that builds wells, has closed.", ["small charity"]),
         ("They met co-chairman Sir P{Tomas Ferrow} there.", ["co-chairman"]),
         ("He starred in the film M{Quorvex} last year.", ["film"]),
+        ("The chief executive of phone operator O{Quorvex} said no.", ["phone operator"]),
         ("Lord P{Ferrow} said no.", []),
         ("He came with his wife, P{Greta Ferrow}, on Friday.", []),
         ("They accused P{Ferrow} and other ministers.", []),

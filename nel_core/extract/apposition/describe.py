@@ -74,6 +74,8 @@ def _says_what_it_is(sentence: Sentence, attribute: Phrase, name: Name) -> bool:
     noun = sentence.words[key]
     if noun in _RELATIONS and attribute.stop == key + 1 and "POS" not in sentence.tags[attribute.first : key]:
         return False
+    if name.type != "person" and key + 1 < attribute.stop and attribute.first < name.first <= attribute.stop + 1:
+        return False  # "the head of phone firm Quorvex" is no description of Quorvex
     is_one = sentence.tags[attribute.head] in ("NN", "NNP", "CD")
     return is_one and not name_at(sentence, key) and name.type in noun_types(noun)
 
@@ -83,10 +85,12 @@ def _text(passage: Passage, sentence: Sentence, attribute: Phrase) -> str:
     first, stop, _ = attribute
     key, words, tags = key_word(sentence, attribute), sentence.words, sentence.tags
 
-    def opens_clause(i: int) -> bool:
+    def ends_it(i: int) -> bool:
+        if tags[i] == "CC":  # "Ann Lee, a chef and Tom Ray"
+            return any(name.first == i + 1 and name.type == "person" for name in sentence.names)
         return tags[i].startswith(("VB", "W", "PRP")) and sentence.arcs[i] not in ("amod", "compound", "poss")
 
-    stop = next(filter(opens_clause, range(key, stop)), stop)
+    stop = next(filter(ends_it, range(key, stop)), stop)
     if stop - first > MAX_WORDS:
         first, stop = max(first, key + 1 - MAX_WORDS), key + 1
     strays = (i for i in range(first, key) if words[i] in _STRAYS and tags[i] != "POS")

@@ -1,0 +1,143 @@
+"""Simulated annotators: WikiGold's labels with seeded errors. Prints how often each way of choosing picks the better.
+
+usage: annotators.py DATA [TRIALS]
+"""
+
+import random
+import sys
+import tarfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from itertools import combinations, product
+from pathlib import Path
+from statistics import fmean
+
+from msgspec.structs import replace
+
+from nel_core.evaluate.annotators import Standings, best_fit, standings
+from nel_core.evaluate.panel import Panel
+from nel_core.extract.fast.tagger import Found
+from nel_core.linker import open_kb
+from nel_core.train.labelled import marked, read_conll
+from nel_core.train.tagger import Marked
+
+ARTICLES = 30
+ANNOTATORS = "ABCDE"
+TYPES = ["LOC", "MISC", "ORG", "PER"]
+# For each type, the five annotators draw one of these each: the share of its names at which they err.
+RATES = {"low": [0.02, 0.04, 0.06, 0.08, 0.1], "high": [0.05, 0.15, 0.25, 0.35, 0.45]}
+
+Error = Callable[[Found, Marked, random.Random], list[Found]]
+
+
+def missed(name: Found, lesson: Marked, dice: random.Random) -> list[Found]:
+    return []
+
+
+def spurious(name: Found, lesson: Marked, dice: random.Random) -> list[Found]:
+    at = dice.choice([at for at, word in enumerate(lesson.page.words) if word.isalpha()])
+    return [name, name._replace(first=at, stop=at + 1)]
+
+
+def wrong_edge(name: Found, lesson: Marked, dice: random.Random) -> list[Found]:
+    first, stop = name[:2]
+    spans = [(first - 1, stop), (first, stop + 1), (first + 1, stop), (first, stop - 1)]
+    first, stop = dice.choice([(a, b) for a, b in spans if 0 <= a < b <= len(lesson.page.words)])
+    return [name._replace(first=first, stop=stop)]
+
+
+def wrong_type(name: Found, lesson: Marked, dice: random.Random) -> list[Found]:
+    return [name._replace(label=dice.choice([label for label in TYPES if label != name.label]))]
+
+
+def any_error(name: Found, lesson: Marked, dice: random.Random) -> list[Found]:
+    return dice.choice([missed, spurious, wrong_edge, wrong_type])(name, lesson, dice)
+
+
+# The error, and what seeds its dice. A habit recurs with the name's words; a shared error is everyone's who is as bad.
+KINDS: dict[str, tuple[Error, str]] = {
+    "Missed": (missed, "{who} {place}"),
+    "Spurious": (spurious, "{who} {place}"),
+    "Wrong edge": (wrong_edge, "{who} {place}"),
+    "Wrong type": (wrong_type, "{who} {place}"),
+    "Any, as a habit": (any_error, "{who} {words}"),
+    "Any, shared": (any_error, "{place}"),
+}
+
+
+def planted(gold: list[Marked], kind: str, rates: dict[str, float], who: str, trial: str) -> Iterator[Marked]:
+    error, seed = KINDS[kind]
+    for page, lesson in enumerate(gold):
+        names, taken = [], set()
+        for name in lesson.names:
+            words = lesson.page.words[name.first : name.stop]
+            dice = random.Random(trial + seed.format(who=who, place=(page, name.first), words=words))
+            for found in error(name, lesson, dice) if dice.random() < rates[name.label] else [name]:
+                if taken.isdisjoint(span := range(found.first, found.stop)):
+                    taken.update(span)
+                    names.append(found)
+        yield lesson._replace(names=sorted(names))
+
+
+def trial(texts: list[Marked], kind: str, level: str, number: int) -> list[tuple[Standings, dict[str, float]]]:
+    seed = f"{kind} {level} {number}"
+    dice = random.Random(seed)
+    gold = dice.sample(texts, ARTICLES)
+    rates = {label: dict(zip(ANNOTATORS, dice.sample(RATES[level], 5), strict=True)) for label in TYPES}
+    labels = {who: list(planted(gold, kind, {t: rates[t][who] for t in TYPES}, who, seed)) for who in ANNOTATORS}
+    return [(standing, rates[label]) for label, standing in standings(Panel(labels, [])).items()]
+
+
+def wikigold(data: Path) -> list[Marked]:
+    with tarfile.open(data / "text" / "ner.tar.xz") as archive:
+        conll = archive.extractfile("ner/wikigold/CONLL-format/data/wikigold.conll.txt").read().decode()
+    kb = open_kb(None)
+    return [marked(text, kb) for text in read_conll(conll, "WikiGold")]
+
+
+def top(merit: Callable[..., float]) -> Callable[[Standings, int], list[str]]:
+    return lambda standing, count: sorted(standing, key=lambda name: merit(standing[name]), reverse=True)[:count]
+
+
+CHOOSERS = {
+    "Agreement": top(lambda own: own.agreement()),
+    "Learnability": top(lambda own: own.learnability),
+    "Both": best_fit,
+}
+
+
+def shares(standing: Standings, rates: dict[str, float], size: int) -> Iterator[tuple[str, float]]:
+    """For every panel of this size among the five: the share of those chosen who belong in its better half."""
+    count = (size + 1) // 2
+    for panel in combinations(standing, size):
+        better = set(sorted(panel, key=rates.get)[:count])
+        among = {
+            name: replace(own, agreement_with={other: f1 for other, f1 in own.agreement_with.items() if other in panel})
+            for name, own in standing.items()
+            if name in panel
+        }
+        yield "Chance", count / size
+        for name, choose in CHOOSERS.items():
+            yield name, fmean(who in better for who in choose(among, count))
+
+
+def show(title: str, results: list[tuple[Standings, dict[str, float]]], size: int) -> None:
+    columns = defaultdict(list)
+    for name, share in (found for result in results for found in shares(*result, size)):
+        columns[name].append(share)
+    print(f"| {title} |", " | ".join(f"{100 * fmean(column):.0f}" for column in columns.values()), "|", flush=True)
+
+
+def main(data: Path, trials: int) -> None:
+    texts, everything = wikigold(data), []
+    print("| Errors | Chance |", " | ".join(CHOOSERS), "|")
+    for kind, level in product(KINDS, RATES):
+        results = [result for number in range(trials) for result in trial(texts, kind, level, number)]
+        show(f"{kind}, {level}", results, len(ANNOTATORS))
+        everything += results
+    for size in (5, 3, 2):
+        show(f"All, {size} annotators", everything, size)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 5)

@@ -1,0 +1,106 @@
+"""Several people's files of labels, cut down to the text that all of them labelled."""
+
+from bisect import bisect_left
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from rapidfuzz.distance import Postfix, Prefix
+
+from nel_core.errors import NelError
+from nel_core.kb.base import KnowledgeBase
+from nel_core.train.labelled import Labelled, marked, read_labelled
+from nel_core.train.tagger import Marked
+
+MAX_TYPES = 50
+ALIKE = 20  # the characters that two versions of a text share at their start or end
+
+Key = tuple[str, int]  # an article's text without its spaces, and how often the file has had it before
+
+
+class Panel(NamedTuple):
+    labels: dict[str, list[Marked]]  # of each annotator, on the same pages
+    notes: list[str]
+
+
+def read_panel(paths: list[Path], kb: KnowledgeBase) -> Panel:
+    """An annotator is known by their file's name or, if two are alike, by its path."""
+    if len(set(map(Path.resolve, paths))) < max(2, len(paths)):
+        raise NelError("name two files or more, each once: one for each annotator")
+    stems = [path.name.partition(".")[0] for path in paths]
+    names = stems if all(stems) and len(set(stems)) == len(stems) else list(map(str, paths))
+    return panel_of({name: read_labelled(path) for name, path in zip(names, paths, strict=True)}, kb)
+
+
+def panel_of(files: dict[str, list[Labelled]], kb: KnowledgeBase) -> Panel:
+    keyed = {name: _keyed(files[name]) for name in sorted(files)}
+    shared = [key for key in next(iter(keyed.values())) if all(key in articles for articles in keyed.values())]
+    notes = [_left_out(name, keyed) for name, articles in keyed.items() if len(articles) > len(shared)]
+    if not shared:
+        raise NelError(f"no article is in every file, so there is nothing to compare. {notes[0]}")
+    spellings = _spellings(files)
+    pages = [_on_one_page([articles[key] for articles in keyed.values()], spellings, kb) for key in shared]
+    if not any(version.names for versions in pages for version in versions):
+        raise NelError("nobody marked a name in the text that every file has")
+    return Panel({name: [versions[i] for versions in pages] for i, name in enumerate(keyed)}, notes)
+
+
+def _keyed(articles: list[Labelled]) -> dict[Key, Labelled]:
+    """CoNLL has no ids and loses the spacing, so an article is known by its other characters."""
+    seen, keyed = Counter[str](), {}
+    for article in articles:
+        text = "".join(article.text.split())
+        keyed[text, seen[text]] = article
+        seen[text] += 1
+    return keyed
+
+
+def _left_out(name: str, keyed: dict[str, dict[Key, Labelled]]) -> str:
+    """Says why, for the first such article."""
+    own = keyed[name]
+    lacking = [(n, key) for n, key in enumerate(own, 1) if any(key not in articles for articles in keyed.values())]
+    number, key = lacking[0]
+    other = next(other for other, articles in keyed.items() if key not in articles)
+    note = f"{name}: {len(lacking):,} of {len(own):,} articles are left out. Article {number:,}"
+    for theirs in (theirs for theirs in keyed[other] if theirs not in own):
+        at = Prefix.similarity(key[0], theirs[0])
+        if max(at, Postfix.similarity(key[0], theirs[0])) >= ALIKE:
+            return f"{note} has {_around(own[key], at)!r} where {other} has {_around(keyed[other][theirs], at)!r}."
+    return f"{note}, {_around(own[key], 0)!r}, is not in {other}."
+
+
+def _around(article: Labelled, place: int) -> str:
+    at = [*_places(article.text), len(article.text)][place]
+    return " ".join(article.text[max(0, at - ALIKE) : at + 2 * ALIKE].split())
+
+
+def _places(text: str) -> list[int]:
+    return [at for at, character in enumerate(text) if not character.isspace()]
+
+
+def _spellings(files: dict[str, list[Labelled]]) -> dict[str, str]:
+    """Case does not part two types. Each is shown as it is most often spelt."""
+    uses = Counter(label for articles in files.values() for article in articles for *_, label in article.names)
+    spellings = {label.casefold(): label for label in sorted(uses, key=lambda label: (uses[label], label))}
+    if len(spellings) > MAX_TYPES:
+        raise NelError(f"the files have {len(spellings):,} types of entity; the limit is {MAX_TYPES}")
+    return spellings
+
+
+def _on_one_page(versions: list[Labelled], spellings: dict[str, str], kb: KnowledgeBase) -> list[Marked]:
+    """What one annotator left unmarked, or called optional, counts for none."""
+    text = min((version.text for version in versions), key=lambda text: (len(text), text))
+    places, names, unmarked = _places(text), [], list[tuple[int, int]]()
+    for version in versions:
+        own = _places(version.text)
+        names.append([(*span, spellings[n[2].casefold()]) for n in version.names if (span := _moved(n, own, places))])
+        unmarked += filter(None, (_moved(span, own, places) for span in version.unmarked))
+    lessons = [marked(Labelled(text, theirs, unmarked), kb) for theirs in names]
+    page, _, doubtful, _ = lessons[0]
+    sure = ([n for n in lesson.names if doubtful.isdisjoint(range(n.first, n.stop))] for lesson in lessons)
+    return [Marked(page, theirs, doubtful) for theirs in sure]
+
+
+def _moved(span: tuple[int, int] | tuple[int, int, str], old: list[int], new: list[int]) -> tuple[int, int] | None:
+    first, stop = bisect_left(old, span[0]), bisect_left(old, span[1])
+    return (new[first], new[stop - 1] + 1) if first < stop else None

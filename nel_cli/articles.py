@@ -1,5 +1,5 @@
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from nel_cli.terminal import errors, printable
@@ -17,6 +17,7 @@ class Articles:
             raise NelError("name a file of articles, or pipe some in")
         self._items: Iterable[Item | NelError] = _read(files or [Path("-")])
         self.faults = 0
+        self.on_refusal: Callable[[BadArticle, str], None] = lambda error, place: None
 
     @classmethod
     def following(cls, urls: list[str], every: float) -> "Articles":
@@ -40,6 +41,7 @@ class Articles:
                     self._fault(str(item))
 
     def report(self, record: Record, error: BadArticle) -> None:
+        self.on_refusal(error, record.place)
         self._fault(record.place + (f" (id {error.article_id})" if error.article_id else "") + f": {error}")
 
     def _fault(self, message: str) -> None:

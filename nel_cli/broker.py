@@ -10,6 +10,11 @@ from typing import Annotated, Any
 from nel_cli.options import option
 
 Partitions = Annotated[int, option("partitions", "Of each new topic that may have several.", min=1, metavar="N")]
+Rate = Annotated[float, option("rate", "Old articles a second, at most.", min=0.001, metavar="N")]
+MaxLag = Annotated[
+    int, option("max-lag", "Pause while so many records wait for workers. 0 never does.", min=0, metavar="N")
+]
+RATE, MAX_LAG = 5, 200
 
 
 def _connect(

@@ -39,7 +39,9 @@ def dead_letters(
         if record is None:
             errors.print(printable(f"{letter.id} is no longer in its topic"))
             continue
-        records.append((record.key, record.value) if replay else (None, None))
+        records.append(
+            clients.Message(record.key, record.value, record.headers) if replay else clients.Message(None, None)
+        )
         if show:
             _print(record.value or b"")
     if replay:

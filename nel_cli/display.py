@@ -15,6 +15,8 @@ from nel_core.messages.events import (
     ArticleRetracted,
     ArticleSkipped,
     EntityEmerged,
+    EntityErased,
+    EntityEvent,
     EntityMerged,
     EntityPromoted,
     EntityRestored,
@@ -45,6 +47,8 @@ def _article(event: ArticleLinked) -> RenderableType:
     about = [event.article_id, event.source, f"{event.published:%d %b %Y %H:%M} UTC"]
     if event.revision > 1:
         about.append(f"revision {event.revision}")
+    if event.backfill:
+        about.append("backfill")
     heading = Text(printable(" · ".join(filter(None, about))), "dim")
     parts = [
         Group(_marked(event, "headline", "bold"), heading) if event.headline else heading,
@@ -89,7 +93,7 @@ def _colour(mention: LinkedMention) -> str:
     return COLOURS[mention.type] if mention.entity else NEW
 
 
-def _notice(event: Event) -> Text:
+def _notice(event: ArticleRetracted | ArticleSkipped | EntityEvent) -> Text:
     match event:
         case ArticleRetracted():
             label, told = "Retracted", [event.article_id, event.status]
@@ -103,7 +107,6 @@ def _notice(event: Event) -> Text:
             label, told = "Promoted", [event.entity.title, f"{event.nil_id} is now {event.entity.id}"]
         case EntityRestored():
             label, told = "Restored", [event.nil_id]
-        case _:
-            fields = msgspec.to_builtins(event)
-            label, told = fields["type"], [fields[key] for key in ("name", "nil_id") if fields.get(key)]
+        case EntityErased():
+            label, told = "Erased", [event.nil_id]
     return Text.assemble((label, f"bold {NEW}"), " ", printable(" · ".join(told)), "\n")

@@ -1,5 +1,6 @@
 """Keeps editors' corrections as gold articles, for `nel train` and `nel eval --given`."""
 
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import msgspec
@@ -7,6 +8,7 @@ from filelock import FileLock
 
 from nel_core.evaluate.gold import GoldArticle, GoldMention, read_gold
 from nel_core.hashing import digest
+from nel_core.publish.erasure import Names, distinctive
 from nel_index.editing import Correction
 
 
@@ -23,6 +25,27 @@ def keep(correction: Correction, path: Path) -> None:
         article = articles.setdefault(new.id, new)
         others = [old for old in article.gold if all(old.end <= m.start or m.end <= old.start for m in marked)]
         article.gold = sorted(others + marked, key=lambda mention: mention.start)
-        draft = path.with_name(f"{path.name}.new")
-        draft.write_bytes(msgspec.json.Encoder().encode_lines(articles.values()))
-        draft.replace(path)
+        _write(articles.values(), path)
+
+
+def erase(path: Path, names: Collection[str], stories: Collection[str]) -> None:
+    """Blanks someone's full names and, in a text that is about them, their others."""
+    if not (names and path.exists()):
+        return
+    full, every, stories = Names(distinctive(names)), Names(names), {story[:900] for story in stories}
+    with FileLock(f"{path}.lock"):
+        articles = read_gold([path]) if path.stat().st_size else []
+        for article in articles:
+            if full.are_in(article.body) or str(article.id).rpartition("#")[0] in stories:
+                old, article.body = article.body, every.blanked(article.body)
+                article.gold = [m for m in article.gold if old[m.start : m.end] == article.body[m.start : m.end]]
+        if left := [article for article in articles if article.gold]:
+            _write(left, path)
+        else:
+            path.unlink()
+
+
+def _write(articles: Iterable[GoldArticle], path: Path) -> None:
+    draft = path.with_name(f"{path.name}.new")
+    draft.write_bytes(msgspec.json.Encoder().encode_lines(articles))
+    draft.replace(path)

@@ -4,11 +4,13 @@ import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from nel_cli import examples as gold
 from nel_cli.broker import connected
 from nel_cli.options import option
 from nel_cli.terminal import errors, printable, progress
@@ -20,6 +22,9 @@ if TYPE_CHECKING:
     from streams.connection import Connection
 
 Database = Annotated[Path, option("db", "The index, a SQLite file.", metavar="FILE")]
+Examples = Annotated[
+    Path | None, option("examples", "Where corrections are kept as gold. Beside the index if none.", metavar="FILE")
+]
 DEFAULT_DATABASE = Path("newslinker.db")
 
 
@@ -29,30 +34,45 @@ def index(
         list[Path] | None, typer.Argument(help="Events. With none, --broker or standard input.", metavar="FILE")
     ] = None,
     db: Database = DEFAULT_DATABASE,
+    examples: Examples = None,
     follow: Annotated[bool, option("follow/--no-follow", "With --broker, wait for more.")] = True,
     connection: "Connection | None" = None,
 ) -> None:
     """Keep an index from entities to articles. It is for `nel serve` or your own SQL."""
     if not (files or connection) and sys.stdin.isatty():
         raise NelError("name a file of events or a --broker, or pipe in what `nel link` prints")
+    with opened_index(db, examples) as target:
+        count, faults = fill(target, files, connection, follow)
+    errors.print(printable(f"Indexed {count:,} event{'s' * (count != 1)} in {db}"))
+    raise typer.Exit(1 if faults else 0)
+
+
+def fill(target: Index, files: list[Path] | None, connection: "Connection | None", follow: bool) -> tuple[int, int]:
+    """Gives how many events were good, and how many bad."""
     count = faults = 0
-    with opened_index(db) as target, progress() as track:
+    with progress() as track:
         results = _from_kafka(target, connection, follow) if connection and not files else _from_files(target, files)
         for place, fault in track(results, "Indexing"):
             count, faults = count + (not fault), faults + bool(fault)
             if fault:
                 errors.print(printable(f"{place}: {fault}"))
-    errors.print(printable(f"Indexed {count:,} event{'s' * (count != 1)} in {db}"))
-    raise typer.Exit(1 if faults else 0)
+    return count, faults
+
+
+def examples_file(db: Path, given: Path | None) -> Path:
+    return given or db.with_name("corrections.jsonl")
 
 
 @contextmanager
-def opened_index(path: Path) -> Iterator[Index]:
+def opened_index(path: Path | None, examples: Path | None = None) -> Iterator[Index]:
+    """An erasure in it is also one in the examples. With no path it is temporary."""
     try:
-        with closing((target := Index(str(path))).db):
+        target = Index(str(path), partial(gold.erase, examples_file(path, examples))) if path else Index("")
+        with closing(target.db):
             yield target
+            target.purge()
     except sqlite3.Error as error:
-        raise NelError(f"cannot use {path}: {error}") from None
+        raise NelError(f"cannot use {path or 'a temporary index'}: {error}") from None
 
 
 def _from_files(target: Index, files: list[Path] | None) -> Iterator[tuple[str, BadEvent | None]]:
@@ -61,6 +81,8 @@ def _from_files(target: Index, files: list[Path] | None) -> Iterator[tuple[str, 
             try:
                 with target.db:
                     target.apply(record.data)
+                if str(file) == "-":  # a pipe may never end
+                    target.purge()
                 yield record.place, None
             except BadEvent as fault:
                 yield record.place, fault

@@ -20,7 +20,7 @@ from nel_cli.terminal import errors, printable
 from nel_core import NelError
 from nel_core.cluster.clusters import Clusters
 from nel_core.kb.edits import drafts, folder
-from nel_core.kb.edits.format import Add, AddAlias, BadEdit, Block, Edit, Merge, Pin, Promote, Remove, new_edit
+from nel_core.kb.edits.format import Add, AddAlias, BadEdit, Block, Edit, Forget, Merge, Pin, Promote, Remove, new_edit
 from nel_core.kb.edits.live import Entry, LiveKB
 from nel_core.kb.entity import read_entities
 from nel_core.linker import open_kb, open_live_kb
@@ -36,6 +36,7 @@ Kind = StrEnum("Kind", "person organisation place other")
 Name = Annotated[str, typer.Argument(help="A name as articles write it.", metavar="NAME")]
 Target = Annotated[str, typer.Argument(help="An id or a title.", metavar="ENTITY")]
 State = Annotated[Path | None, option("state", "That of `nel link`, with no broker.", metavar="DIR")]
+Author = Annotated[str | None, option("author", "Your login name if none.", metavar="NAME")]
 Id = Annotated[str | None, option("id", "Your own id for it.", metavar="ID")]
 Wikidata = Annotated[str | None, option("wikidata", "Its id in Wikidata.", metavar="QID")]
 Type = Annotated[Kind | None, option("type", "Read from the description if none.")]
@@ -43,13 +44,23 @@ About = Annotated[str | None, option("description", 'A few words: "Cornish chef"
 Aliases = Annotated[list[str] | None, option("alias", "Another name. Repeat it for more.", metavar="NAME")]
 
 
-def edited_kb(kb: Path | None, state: Path | None, connection: "Connection | None") -> LiveKB:
-    if connection is None:
-        if state and any(state.glob("cluster-*")) and not (state / DATABASE).exists():
-            raise NelError(f"{state} is a worker's state, and workers read edits from Kafka; give --broker instead")
-        return open_live_kb(kb, state, quiet=True)
-    if state:  # either may have come from a variable, and an edit in the wrong log would silently do nothing
+def check_feed(state: Path | None, connection: "Connection | None", *, needed: bool = False) -> None:
+    """`needed` is for a command that has nothing to do without a feed's memory."""
+    if state and connection:  # either may have come from a variable, and an edit in the wrong log would do nothing
         raise NelError("give --broker for workers or --state for `nel link`, not both; NEL_* variables count too")
+    if state and not (state / DATABASE).exists():
+        if any(state.glob("cluster-*")):
+            raise NelError(f"{state} is a worker's state, which follows Kafka; give --broker instead")
+        if needed:
+            raise NelError(f"{state} holds no state; name the --state folder of `nel link`")
+    if needed and not (state or connection):
+        raise NelError("say which feed: --broker for workers, or --state for `nel link`")
+
+
+def edited_kb(kb: Path | None, state: Path | None, connection: "Connection | None") -> LiveKB:
+    check_feed(state, connection)
+    if connection is None:
+        return open_live_kb(kb, state, quiet=True)
     from streams.edits import Follower
 
     return LiveKB(open_kb(kb), Follower(connection, follow=False), quiet=True)
@@ -63,7 +74,7 @@ class Editor:
         connection: "Connection | None" = None,
         state: State = None,
         kb: options.Kb = None,
-        author: Annotated[str | None, option("author", "Your login name if none.", metavar="NAME")] = None,
+        author: Author = None,
         note: Annotated[str | None, option("note", "Why, for the list of edits.", metavar="TEXT")] = None,
     ) -> None:
         self._author, self._note, self._connection, self._state = author, note, connection, state or Path()
@@ -93,7 +104,7 @@ class Editor:
         drafts.try_out(self.kb, edit)
         return edit
 
-    def send(self, edits: list[Edit]) -> None:
+    def submit(self, edits: list[Edit]) -> None:
         if self._connection:
             from streams.edits import submit
 
@@ -102,6 +113,9 @@ class Editor:
             if not self._state.exists():  # it may be misspelt
                 errors.print(printable(f"Starting a new state: only `nel link --state {self._state}` has this edit"))
             folder.submit(self._state, edits)
+
+    def send(self, edits: list[Edit]) -> None:
+        self.submit(edits)
         self.show(self.kb.entries[len(self.kb.entries) - len(edits) :])
 
     def make(self, kind: str, **fields: Any) -> None:
@@ -138,6 +152,8 @@ class Editor:
                 return f"merge {titled(edit.entity_id)} into {titled(edit.into)}"
             case Remove():
                 return f"remove {titled(edit.entity_id)}"
+            case Forget():
+                return f"forget {edit.nil_id}"
         return f"undo {edit.edit_id}"
 
 

@@ -13,6 +13,7 @@ from nel_cli.articles import Articles
 from nel_cli.formats import FORMATS, is_written_at_the_end, writer
 from nel_cli.terminal import errors
 from nel_core import BadArticle, Linker
+from nel_core.messages.document import Origin
 from nel_core.pipeline import Recipe
 from nel_core.publish import Policy
 
@@ -34,6 +35,7 @@ def link(
     clustering: options.Clustering = Policy.clustering,
     text: options.WithText = True,
     jobs: Annotated[int, options.option("jobs", "How many processes link at once.", min=1, metavar="N")] = 1,
+    backfill: Annotated[bool, options.option("backfill", "The articles are an archive, not today's news.")] = False,
     format: Format = None,
     explain: Annotated[bool, options.option("explain", "Show each name's candidates, and why one won.")] = False,
 ) -> None:
@@ -49,6 +51,8 @@ def link(
         clustering=clustering,
         text=text,
     )
+    if state:
+        articles.on_refusal = linker.refuse
 
     def release() -> None:
         """A story counts as released once it is printed, so a page or a table leaves that to the end."""
@@ -64,6 +68,7 @@ def link(
                 if isinstance(outcome, BadArticle):
                     articles.report(record, outcome)
                     continue
+                outcome.origin = Origin(backfill, file=record.place)
                 release()
                 with printing:
                     for event, why in linker.publish(outcome, explain, release=False):

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from rich.text import Text
 
-from nel_cli import dead_letters, evaluate, index, kb, link, serve, topics, train, worker
+from nel_cli import dead_letters, evaluate, forget, index, kb, link, relink, serve, topics, trace, train, worker
 from nel_cli.terminal import errors, printable
 from nel_core import NelError
 
@@ -24,6 +24,9 @@ app.command()(topics.produce)
 app.command()(topics.tail)
 app.command("topics")(topics.create)
 app.command()(dead_letters.dead_letters)
+app.command()(trace.trace)
+app.command()(relink.relink)
+app.command()(forget.forget)
 app.command()(index.index)
 app.command()(serve.serve)
 app.command("eval")(evaluate.evaluate)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from nel_cli import options
 from nel_cli.broker import connected
-from nel_cli.index import DEFAULT_DATABASE, Database, opened_index
+from nel_cli.index import DEFAULT_DATABASE, Database, Examples, examples_file, opened_index
 from nel_cli.kb_edits import Editor
 from nel_cli.options import option
 from nel_cli.page_editor import PageEditor
@@ -31,9 +31,7 @@ def serve(
     state: Annotated[
         Path | None, option("state", "That of `nel link`, for edits with no broker.", metavar="DIR")
     ] = None,
-    examples: Annotated[
-        Path | None, option("examples", "Where corrections are kept as gold. Beside the index if none.", metavar="FILE")
-    ] = None,
+    examples: Examples = None,
     connection: "Connection | None" = None,
 ) -> None:
     """Show the index in a browser. With --broker or --state, editors can correct it there."""
@@ -49,8 +47,7 @@ def serve(
     _check(db)
     editor = None
     if connection or state:
-        corrections = examples or db.with_name("corrections.jsonl")
-        editor = PageEditor(partial(Editor, connection, state, kb), corrections)
+        editor = PageEditor(partial(Editor, connection, state, kb), examples_file(db, examples))
     else:
         errors.print("The page will only read. To edit there, give the linker's --broker or --state.")
     with _listen(host, port) as listener:

@@ -7,10 +7,13 @@ import msgspec
 import typer
 
 from nel_cli.articles import Articles
-from nel_cli.broker import Partitions, connected
+from nel_cli.broker import MAX_LAG, RATE, MaxLag, Partitions, Rate, connected
+from nel_cli.checkpoint import opened_checkpoint
 from nel_cli.display import show
 from nel_cli.options import option
 from nel_cli.terminal import errors, printable, progress
+from nel_core import NelError
+from nel_core.messages.document import Origin
 from nel_core.messages.events import Event
 
 if TYPE_CHECKING:
@@ -25,16 +28,51 @@ def produce(
     ] = None,
     follow: Annotated[bool, option("follow", "Poll these feeds, and send what is new or changed.")] = False,
     every: Annotated[float, option("every", "Seconds between polls of a feed.", min=1, metavar="N")] = 60,
+    backfill: Annotated[bool, option("backfill", "The files are an archive: send it slowly, and resume.")] = False,
+    rate: Rate = RATE,
+    max_lag: MaxLag = MAX_LAG,
+    checkpoint: Annotated[
+        Path, option("checkpoint", "Where a backfill notes what it has sent.", metavar="FILE")
+    ] = Path("backfill.db"),
 ) -> None:
     """Send articles to Kafka. A bad one is reported here, and not sent."""
     from streams import clients, topics
 
+    if follow and backfill:
+        raise NelError("--follow is for a live feed and --backfill for an archive; give one of them")
     articles = Articles.following(files or [], every) if follow else Articles([Path(file) for file in files or []])
-    with progress() as track:
-        records = ((article.id.encode(), record.data) for record, article in articles)
-        count = clients.send(connection, topics.ARTICLES, track(records, "Sending"))
+    if backfill:
+        count = _backfill(connection, articles, rate, max_lag, checkpoint)
+    else:
+        with progress() as track:
+            messages = (clients.Message(article.id.encode(), record.data) for record, article in articles)
+            count = clients.send(connection, topics.ARTICLES, track(messages, "Sending"))
     errors.print(f"Sent {count:,} article{'s' * (count != 1)} to {topics.ARTICLES.name(connection)}")
     raise typer.Exit(1 if articles.faults else 0)
+
+
+def _backfill(connection: "Connection", articles: Articles, rate: float, max_lag: int, checkpoint: Path) -> int:
+    from streams import topics
+    from streams.trickle import trickle
+
+    count = earlier = 0
+    with (
+        trickle(connection, rate, max_lag) as send,
+        opened_checkpoint(checkpoint, f"{topics.cluster_id(connection)}/{connection.prefix}") as sent,
+        progress() as track,
+    ):
+        for record, article in track(articles, "Sending"):
+            if record in sent:
+                earlier += 1
+                continue
+            send(article.id, record.data, Origin(backfill=True))
+            sent.add(record)
+            count += 1
+    if earlier:
+        errors.print(
+            printable(f"Passed over {earlier:,} that were sent before; delete {checkpoint} to send them again")
+        )
+    return count
 
 
 @connected

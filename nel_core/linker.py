@@ -22,7 +22,7 @@ from nel_core.kb.edits.live import LiveKB
 from nel_core.kb.snapshot import Snapshot
 from nel_core.kb.starter import starter_folder
 from nel_core.messages.article import Article, Receipt
-from nel_core.messages.document import Document
+from nel_core.messages.document import Document, Origin
 from nel_core.messages.events import ArticleLinked, Event
 from nel_core.methods import DEFAULT
 from nel_core.parallel import T, in_processes
@@ -70,28 +70,29 @@ class Linker:
         self._store = Store(None if state is None else Path(state))
         self._publisher = Publisher(self._store, self._kb, policy, clock)
         self._reruns = Reruns(self._store, clock)
-        self._clock, self._lock = clock, Lock()
+        self._clock, self._lock, self._purged = clock, Lock(), 0
 
-    def link(self, article: Mapping[str, Any]) -> list[dict[str, Any]]:
+    def link(self, article: Mapping[str, Any], *, backfill: bool = False) -> list[dict[str, Any]]:
         """The events that an article gives, after those of new edits and ended embargoes, as they would be in JSON.
-        Raises BadArticle."""
+        `backfill` says that it is from an archive. Raises BadArticle."""
         if not isinstance(article, Mapping):
             raise BadArticle(f'give one article as a dict, {{"id": ..., "body": ...}}, not a {type(article).__name__}')
         try:
             data = msgspec.json.encode(dict(article))
         except (TypeError, ValueError, RecursionError) as error:
             raise BadArticle(f"the article is not a JSON object: {error}") from None
-        return _plain(self.events(parse_article(data)))
+        return _plain(self.events(parse_article(data), Origin(backfill)))
 
     def release(self) -> list[dict[str, Any]]:
         """The events of new edits and ended embargoes, for when no article comes to bring them."""
         with self.releasing() as events:
             return _plain(events)
 
-    def events(self, article: Article) -> list[Event]:
+    def events(self, article: Article, origin: Origin | None = None) -> list[Event]:
         outcome = self._prepared(article)
         if isinstance(outcome, BadArticle):
             raise outcome
+        outcome.origin = origin or Origin()
         return [event for event, _ in self.publish(outcome)]
 
     def prepare(self, articles: Iterable[tuple[T, Article]], jobs: int = 1) -> Iterator[tuple[T, Outcome]]:
@@ -105,9 +106,8 @@ class Linker:
     ) -> list[tuple[Event, list[Explanation] | None]]:
         """A prepared document's events and, if `explained`, why each of its names went as it did.
         Those of new edits come first, and of ended embargoes unless the caller leaves them to `releasing`."""
-        with self._lock, self._store.batch():
-            self._kb.refresh()
-            document.receipt = self._reruns.receipt(document.article, self._kb.version)
+        with self._changing():
+            document.receipt = self._reruns.receipt(document, self._kb.version)
             released, own = self._released(inf if release else -inf), self._publisher.publish(document)
             kb = self._kb
             whys = [explain(document, e, kb) if explained and isinstance(e, ArticleLinked) else None for e in own]
@@ -116,9 +116,15 @@ class Linker:
     @contextmanager
     def releasing(self) -> Iterator[list[Event]]:
         """The events of new edits and ended embargoes. No rerun repeats them, so if the block fails they stay due."""
-        with self._lock, self._store.batch():
-            self._kb.refresh()
+        with self._changing():
             yield self._released(inf)
+
+    def refuse(self, error: BadArticle, file: str) -> None:
+        """Notes a bad record for `nel trace`."""
+        if error.article_id:
+            with self._changing():
+                document = Document(Article(id=error.article_id), Receipt(self._clock(), file), Origin(file=file))
+                self._publisher.refuse(document, str(error))
 
     @property
     def held(self) -> int:
@@ -135,6 +141,16 @@ class Linker:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with self._lock:
+            with self._store.batch():
+                self._kb.refresh()
+                yield
+            if self._purged != self._kb.erasures and not self._publisher.is_behind:
+                self._store.purge(self._kb.erasures)
+                self._purged = self._kb.erasures
 
     def _prepared(self, article: Article) -> Outcome:
         with self._lock:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from nel_core.cluster.sketch import sketch
+from nel_core.cluster.bearers import namesakes
+from nel_core.cluster.sketch import SURE, sketch
 from nel_core.disambiguate import disambiguate
 from nel_core.disambiguate.demonyms import report_sparingly
 from nel_core.disambiguate.verdict import Learned, Ranker
@@ -15,7 +16,7 @@ from nel_core.intake.noise import see_through_noise
 from nel_core.kb.base import KnowledgeBase
 from nel_core.learn.files import fingerprint, load
 from nel_core.messages.article import Article, Receipt
-from nel_core.messages.document import Document
+from nel_core.messages.document import Chain, Document
 from nel_core.methods import DEFAULT, METHODS
 
 
@@ -65,15 +66,27 @@ class Pipeline:
 
     def search(self, document: Document) -> Document:
         self.method.searcher(document.chains, self.kb)
+        document.kb = self.kb.version
         return document
 
     def disambiguate(self, document: Document) -> Document:
+        if document.kb != self.kb.version:  # in another snapshot, a candidate's id may be another entity's
+            self.search(document)
         disambiguate(document, self.kb, self.ranker)
         if document.article.mentions is None and not self.recipe.all_demonyms:
             report_sparingly(document.chains)
         sketch(document)
-        document.kb, document.model = self.kb.version, self.model
+        for chain in document.chains:
+            self._complete(chain)
+        document.model = self.model
         return document
 
     def __call__(self, article: Article, receipt: Receipt) -> Document:
         return self.disambiguate(self.search(self.extract(article, receipt)))
+
+    def _complete(self, chain: Chain) -> None:
+        """Adds what `publish` needs of the KB, since it may have another snapshot."""
+        for candidate in chain.candidates:
+            candidate.title = entity.title if (entity := self.kb.profile(candidate.id)) else ""
+        if chain.link is None or chain.confidence < SURE:
+            chain.namesakes = namesakes(chain.name, chain.type, self.kb)

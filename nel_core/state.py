@@ -1,16 +1,19 @@
-"""Typed tables and all-or-nothing changes, over a mapping that can only get, set and delete."""
+"""Typed tables and all-or-nothing changes, over a mapping that can only get, set, delete and list its keys."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
+from heapq import merge
+from itertools import groupby, takewhile
 from typing import Any, Generic, Protocol, TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from nel_core.errors import NelError
+from nel_core.hashing import digest
 
-FORMAT = 1
+FORMAT = 2
 PIECE = 200_000  # bytes; a longer value is split, so that every piece fits a Kafka record
 JOURNAL = "journal"
 _SPLIT = b"\xc1"  # no MessagePack starts with this byte; the number of pieces follows it
@@ -22,11 +25,11 @@ _encode = msgspec.msgpack.Encoder().encode
 
 
 class State(Protocol):
-    """The part of a MutableMapping[str, bytes] that we use."""
-
     def get(self, key: str, /) -> bytes | None: ...
     def __setitem__(self, key: str, value: bytes, /) -> None: ...
     def __delitem__(self, key: str, /) -> None: ...
+    def keys_from(self, start: str, /) -> Iterator[str]:
+        """In order. Some may have been deleted."""
 
 
 class Transaction:
@@ -38,14 +41,21 @@ class Transaction:
         self._writes: Writes = {}
         self._unfinished: Writes = {}
         self._seen: Writes = {}
-        stored = self.get("format")
-        if stored is None:
-            self.set("format", b"%d" % FORMAT)
-        elif stored != b"%d" % FORMAT:
+        if (stored := self._state.get("format") or b"1") not in (b"1", b"2"):
             found = stored.decode(errors="replace")[:20]
             raise NelError(f"the state has format {found}, and this release reads format {FORMAT}; upgrade Newslinker")
         if journal := self.get(JOURNAL):
             self._unfinished = msgspec.msgpack.decode(journal, type=Writes)
+
+    def upgrade(self) -> None:
+        """Format 1 had names in its keys, where a changelog keeps them even after they are deleted."""
+        if (stored := self.get("format")) == b"1":
+            for key, value in [*self.scan("name/"), *self.scan("recent/")]:
+                table, _, name = key.partition("/")
+                self.set(key, None)
+                self.set(f"{table}/{digest(name)}", value)
+        if stored != b"%d" % FORMAT:
+            self.set("format", b"%d" % FORMAT)
 
     def get(self, key: str) -> bytes | None:
         value = self._piece(key)
@@ -58,6 +68,14 @@ class Transaction:
         for piece in _pieces(key, self._piece(key)):
             self._writes[piece] = None
         self._writes.update(_split(key, value))
+
+    def scan(self, prefix: str, after: str = "") -> Iterator[tuple[str, bytes]]:
+        """The keys with this prefix that come after that one, in order, with their values."""
+        start = max(prefix, after)
+        keys = with_pending(self._state.keys_from(start), self._unfinished | self._writes, start)
+        for key in takewhile(lambda key: key.startswith(prefix), keys):
+            if key != after and (value := self.get(key)):
+                yield key, value
 
     @property
     def written(self) -> list[str]:
@@ -95,6 +113,16 @@ class Transaction:
                     del self._state[key]
 
 
+def with_pending(stored: Iterator[str], pending: Writes, start: str) -> Iterator[str]:
+    """Keys in order from `start`, with those that are yet to be stored."""
+    return (key for key, _ in groupby(merge(stored, sorted(key for key in pending if key >= start))))
+
+
+def is_split(key: str, value: bytes) -> bool:
+    """Whether this is a piece of a long value, or the record that counts its pieces."""
+    return key[0].isdigit() or value[:1] == _SPLIT
+
+
 def _split(key: str, value: bytes | None) -> Writes:
     """The pieces come before the key that makes them visible."""
     if value is None or len(value) <= PIECE:
@@ -124,9 +152,23 @@ class Table(Generic[T]):
         data = self._transaction.get(f"{self._prefix}{key}")
         return None if data is None else self._decode(data)
 
+    def scan(self, after: str = "") -> Iterator[tuple[str, T]]:
+        for key, data in self._transaction.scan(self._prefix, self._prefix + after):
+            yield key.removeprefix(self._prefix), self._decode(data)
+
     def put(self, key: object, value: T | None) -> None:
         """None or an empty collection deletes."""
         self._transaction.set(f"{self._prefix}{key}", _encode(value) if value else None)
+
+
+class NameTable(Table[T]):
+    """Keyed by the hash of a name."""
+
+    def get(self, key: object) -> T | None:
+        return super().get(digest(key))
+
+    def put(self, key: object, value: T | None) -> None:
+        super().put(digest(key), value)
 
 
 class Cursor(Struct, array_like=True):

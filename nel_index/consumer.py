@@ -22,6 +22,7 @@ def consume(index: Index, topics: list[str], follow: bool, **settings: Any) -> I
             for records in consumer.poll(timeout_ms=500).values():
                 for record in records:
                     yield f"{record.topic}:{record.partition}:{record.offset}", _store(index, record, cluster)
+            index.purge()
             if follow and time.monotonic() > assigned + REFRESH:
                 ends, assigned = _resume(consumer, index, topics, cluster), time.monotonic()
 

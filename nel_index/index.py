@@ -1,19 +1,23 @@
 """An index from entities to articles, in SQLite. Events may repeat, and come in any order across the topics.
 
-Two rules make that so. A story keeps its highest revision, and a killed one leaves its revision behind. A link keeps
+Three rules make that so. A story keeps its highest revision, and a killed one leaves its revision behind. A link keeps
 the id that its event gave, beside the `current` id to which each id's latest merge or promotion leads.
+An erased id is remembered, and taken out of every event that has it.
 """
 
 import json
 import re
 import sqlite3
 import unicodedata
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
+from nel_index.erasure import finder, strip
+
 Event = dict[str, Any]
 
-APPLICATION, FORMAT = 0x4E454C49, 1
+APPLICATION, FORMAT = 0x4E454C49, 2
 SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS articles (n INTEGER PRIMARY KEY, id TEXT UNIQUE, revision INT, type, published REAL, event);
@@ -27,6 +31,7 @@ CREATE TABLE IF NOT EXISTS emerged (id TEXT PRIMARY KEY, time REAL, name, type, 
 CREATE TABLE IF NOT EXISTS moves (id TEXT PRIMARY KEY, target TEXT, time REAL, type, name, wikidata);
 CREATE INDEX IF NOT EXISTS by_target ON moves (target);
 CREATE TABLE IF NOT EXISTS seen (move TEXT PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS erased (id TEXT PRIMARY KEY, purged INT);
 CREATE TABLE IF NOT EXISTS offsets (topic TEXT, partition INT, next INT, PRIMARY KEY (topic, partition));
 PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {FORMAT};
 COMMIT;
@@ -40,15 +45,15 @@ class BadEvent(Exception):
 class Index:
     """For one thread at a time. Its caller commits: `with index.db: index.apply(event)`."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, on_erase: Callable[[set[str], set[str]], None] = lambda *_: None) -> None:
+        """`on_erase` is told of an erased entity's names and articles, while they are still known."""
+        self._on_erase = on_erase
         self.db = db = sqlite3.connect(path, timeout=30, check_same_thread=False)
         db.row_factory = sqlite3.Row
-        if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
-            db.executescript("PRAGMA journal_mode = WAL;" + SCHEMA)
-        if tuple(db.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()) != (
-            APPLICATION,
-            FORMAT,
-        ):
+        found = tuple(db.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone())
+        if found == (APPLICATION, 1) or not db.execute("SELECT 1 FROM sqlite_master").fetchone():
+            db.executescript("PRAGMA journal_mode = WAL;" + SCHEMA)  # format 1 lacks only a table
+        elif found != (APPLICATION, FORMAT):
             raise sqlite3.DatabaseError("it is not an index that this release can read")
         db.execute("PRAGMA synchronous = NORMAL")
 
@@ -58,6 +63,12 @@ class Index:
             match event := json.loads(data):
                 case {"type": "article.linked" | "article.retracted" | "article.skipped", "schema": 1}:
                     self._revise(event)
+                case {"type": "entity.erased", "schema": 1}:
+                    self._erase(event["nil_id"])
+                case {"nil_id": str(nil_id), "schema": 1} if self._is_erased(nil_id):
+                    pass
+                case {"type": "entity.merged", "schema": 1} if self._is_erased(event["into"]):
+                    self._erase(event["nil_id"])
                 case {"type": "entity.emerged", "schema": 1}:
                     facts = _seconds(event["time"]), event["name"], event["entity_type"], event["description"]
                     self.db.execute("REPLACE INTO emerged VALUES (?, ?, ?, ?, ?)", (event["nil_id"], *facts))
@@ -74,6 +85,14 @@ class Index:
         except (ValueError, LookupError, TypeError, OverflowError, RecursionError, sqlite3.ProgrammingError) as error:
             raise BadEvent(f"not an event: {'it lacks ' * isinstance(error, KeyError)}{error}") from None
 
+    def purge(self) -> None:
+        """After an erasure is committed, rewrites the files, whose free pages and word index still hold the name."""
+        if pending := self.db.execute("SELECT id FROM erased WHERE NOT purged").fetchall():
+            self.db.executescript("INSERT INTO texts (texts) VALUES ('optimize'); VACUUM")
+            if not self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()["busy"]:
+                with self.db:
+                    self.db.executemany("UPDATE erased SET purged = 1 WHERE id = ?", pending)
+
     def current(self, entity: str) -> str:
         """The id that this one has become. Moves can make a loop until the event that undoes one has come."""
         path: list[str] = []
@@ -82,11 +101,19 @@ class Index:
             (entity,) = self.db.execute("SELECT target FROM moves WHERE id = ?", [entity]).fetchone() or [entity]
         return min(path[path.index(entity) :])
 
+    def stored(self, n: int) -> Event:
+        """A linked article's event, with its text."""
+        query = "SELECT event, headline, body FROM articles JOIN texts ON texts.rowid = n WHERE n = ?"
+        event, headline, body = self.db.execute(query, [n]).fetchone()
+        return dict(json.loads(event), headline=headline, body=body)
+
     def _revise(self, event: Event) -> None:
         db, kind, published = self.db, event["type"], _seconds(event["published"])
         old = db.execute("SELECT n, event FROM articles WHERE id = ?", [event["article_id"]]).fetchone()
         if old and _rank(json.loads(old["event"])) > _rank(event):
             return
+        if kind == "article.linked":
+            strip(event, {entity["id"] for entity in event["entities"] if self._is_erased(entity["id"])})
         if old:
             db.execute("DELETE FROM links WHERE article = ?", [old["n"]])
             db.execute("DELETE FROM texts WHERE rowid = ?", [old["n"]])
@@ -120,6 +147,34 @@ class Index:
             change = self.current(moved), before, moved
             db.execute("UPDATE links SET current = ? WHERE current = ? AND entity = ?", change)
         self._name(target, name or "")
+
+    def _is_erased(self, entity: str) -> bool:
+        return bool(self.db.execute("SELECT 1 FROM erased WHERE id = ?", [entity]).fetchone())
+
+    def _erase(self, entity: str) -> None:
+        if self._is_erased(entity):
+            return
+        db, names, articles = self.db, set[str](), set[str]()
+        merged = "WITH RECURSIVE ids (id) AS (VALUES (?) UNION SELECT moves.id FROM moves JOIN ids ON target = ids.id)"
+        ids = {each for (each,) in db.execute(f"{merged} SELECT id FROM ids", [entity])}
+        naming = f"{merged} SELECT DISTINCT article FROM links WHERE current = ? AND entity IN ids"
+        for (n,) in db.execute(naming, [entity, self.current(entity)]).fetchall():
+            names |= strip(event := self.stored(n), ids)
+            articles.add(event["article_id"])
+            self._revise(event)
+        for each in ids:
+            names.update(words.strip() for (words,) in db.execute("SELECT words FROM names WHERE entity = ?", [each]))
+            for table, column in (("names", "entity"), ("emerged", "id"), ("moves", "id")):
+                db.execute(f"DELETE FROM {table} WHERE {column} = ?", [each])
+            db.execute("REPLACE INTO erased VALUES (?, 0)", [each])
+        for name in (name for name in names if len(name.split()) > 1):  # where the linker saw no name
+            for (n,) in db.execute("SELECT rowid FROM texts WHERE texts MATCH ?", [f'"{folded(name)}"']).fetchall():
+                strip(event := self.stored(n), (), [name])
+                self._revise(event)
+        pattern, described = finder(names), db.execute("SELECT id, description FROM emerged WHERE description NOT NULL")
+        told = [[other] for other, description in described if pattern.search(description)]
+        db.executemany("UPDATE emerged SET description = NULL WHERE id = ?", told)
+        self._on_erase(names, articles)
 
     def _name(self, entity: str, *names: str) -> None:
         self.db.executemany(

@@ -60,6 +60,18 @@ class Queries:
         """In the order that they came."""
         return (self._story(n) for (n,) in self._rows(f"SELECT n FROM articles WHERE {_LIVE} ORDER BY n"))
 
+    def chosen(self, entities: list[str], since: float, until: float) -> list[str]:
+        """The ids of those published in that time that name any of these entities or, with none, of them all."""
+        naming = "AND n IN (SELECT article FROM links WHERE current IN (SELECT value FROM json_each(?)))"
+        ids = [json.dumps([self._index.current(entity) for entity in entities])] if entities else []
+        query = f"SELECT id FROM articles WHERE {_LIVE} AND published >= ? AND published < ? {naming * len(ids)}"
+        return [article_id for (article_id,) in self._rows(f"{query} ORDER BY published, n", since, until, *ids)]
+
+    def event(self, article_id: str) -> Event | None:
+        """The story's standing event, with its text."""
+        found = self._rows(f"SELECT n FROM articles WHERE id = ? AND {_LIVE}", article_id)
+        return self._index.stored(found[0][0]) if found else None
+
     def latest(self, page: int) -> list[Story]:
         return self._stories(f"SELECT n FROM articles WHERE {_LIVE} ORDER BY published DESC, n DESC {_paged(page)}")
 
@@ -136,14 +148,16 @@ class Queries:
         return [self._story(n) for (n,) in self._rows(query, *values)]
 
     def _story(self, n: int) -> Story:
-        query = "SELECT event, published, headline, body FROM articles JOIN texts ON texts.rowid = n WHERE n = ?"
-        ((stored, published, headline, body),) = self._rows(query, n)
-        event, current = json.loads(stored), dict(self._rows("SELECT entity, current FROM links WHERE article = ?", n))
+        event, current = (
+            self._index.stored(n),
+            dict(self._rows("SELECT entity, current FROM links WHERE article = ?", n)),
+        )
         for mention in event["mentions"]:
             mention["current"] = current.get(named_by(mention), named_by(mention))
         for entity in event["entities"]:
             entity["current"] = current[entity["id"]]
-        return Story(event, datetime.fromtimestamp(published, UTC), headline or "", body or "")
+        published = datetime.fromisoformat(event["published"]).astimezone(UTC)
+        return Story(event, published, event.pop("headline") or "", event.pop("body") or "")
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         return self._index.db.execute(query, values).fetchall()

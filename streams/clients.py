@@ -2,9 +2,9 @@
 
 import logging
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.errors import KafkaConnectionError, KafkaError, KafkaTimeoutError
@@ -42,20 +42,34 @@ def explained(connection: Connection) -> Iterator[None]:
         log.removeHandler(last)
 
 
-def send(connection: Connection, topic: Topic, records: Iterable[tuple[bytes | None, bytes | None]]) -> int:
-    """Sends keys and values in order, and gives their number once the broker has them all."""
-    count, sends = 0, deque[Any]()
+class Message(NamedTuple):
+    key: bytes | None
+    value: bytes | None
+    headers: list[tuple[str, bytes]] | None = None
+
+
+@contextmanager
+def sender(connection: Connection, topic: Topic, linger_ms: int = 5) -> Iterator[Callable[[Message], Any]]:
+    """Gives a function that sends a message, and gives its future."""
     with explained(connection):
         topics.ensure(connection, [topic])
-        settings = {"linger_ms": 5, "batch_size": 200_000, "max_request_size": topics.MAX_RECORD}
+        name, partition = topic.name(connection), 0 if topic.single else None
+        settings = {"linger_ms": linger_ms, "batch_size": 200_000, "max_request_size": topics.MAX_RECORD}
         with closing(KafkaProducer(**connection.client_settings(), **settings)) as producer:
-            for key, value in records:
-                sends.append(producer.send(topic.name(connection), value, key, partition=0 if topic.single else None))
-                while sends and (sends[0].is_done or len(sends) > IN_FLIGHT):
-                    sends.popleft().get()
-                count += 1
-            for sent in sends:
-                sent.get()
+            yield lambda message: producer.send(name, message.value, message.key, message.headers, partition)
+
+
+def send(connection: Connection, topic: Topic, messages: Iterable[Message]) -> int:
+    """Sends them in order, and gives their number once the broker has them all."""
+    count, sends = 0, deque[Any]()
+    with sender(connection, topic) as send_one:
+        for message in messages:
+            sends.append(send_one(message))
+            while sends and (sends[0].is_done or len(sends) > IN_FLIGHT):
+                sends.popleft().get()
+            count += 1
+        for sent in sends:
+            sent.get()
     return count
 
 

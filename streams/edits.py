@@ -20,7 +20,7 @@ from streams.connection import Connection
 
 def submit(connection: Connection, edits: Iterable[Edit]) -> None:
     """Each has a key of its own, so that a topic which someone compacts loses none."""
-    clients.send(connection, topics.KB_UPDATES, ((edit.id.encode(), encode(edit)) for edit in edits))
+    clients.send(connection, topics.KB_UPDATES, (clients.Message(edit.id.encode(), encode(edit)) for edit in edits))
 
 
 class Follower:

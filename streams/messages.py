@@ -9,6 +9,8 @@ from nel_core.messages.document import Document
 from nel_core.messages.events import SCHEMA
 from streams.topics import Topic
 
+ORIGIN = "nel-origin"  # the header of a record in `articles` that holds its Origin, as JSON
+
 
 class DeadLetter(Struct, kw_only=True, tag_field="type", tag="article.refused"):
     """A record that cannot be linked, and where to find it. It never holds the text, which may be under embargo."""
@@ -24,13 +26,12 @@ class DeadLetter(Struct, kw_only=True, tag_field="type", tag="article.refused"):
 
 
 # A tag ends in its format's version, since an upgrade finds older messages still in the topics.
-class InProgress(Struct, tag="document.1", omit_defaults=True):
+class InProgress(Struct, tag="document.1"):
     document: Document
-    searched: bool = True  # False if its candidates were too many to send, and must be found again
 
 
 class Tick(Struct, tag="tick.1"):
-    """Tells `publish` that an embargo has ended. It comes through the topic so that it too can be replayed."""
+    """Tells `publish` that an embargo has ended, or the KB has changed. It comes through the topic, to be replayed."""
 
     cleared: float = 0.0  # all that was sent before this time is ahead of the tick; it ends no later embargo
 

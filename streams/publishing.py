@@ -1,4 +1,4 @@
-"""The agent of the one stateful stage: it keeps the changelog, and releases embargoes on time."""
+"""The agent of the one stateful stage: it keeps the changelog, sends itself ticks, and purges its files."""
 
 import asyncio
 import logging
@@ -6,8 +6,8 @@ import time
 from contextlib import closing
 
 from nel_core import NelError
-from nel_core.kb.base import KnowledgeBase
-from nel_core.publish import Policy, Publisher
+from nel_core.kb.edits.live import LiveKB
+from nel_core.publish import Policy, Publisher, purging
 from streams import clients, metrics, stages, topics
 from streams.agents import Site, StageAgent, refusals
 from streams.messages import Outgoing
@@ -16,6 +16,7 @@ from streams.state import PARTITION, ROCKSDB, TableState
 from streams.upstream import Upstream
 
 TICK_SECONDS = 0.25
+PURGE_SECONDS = 1
 PATIENCE_SECONDS = 3  # before the log says why an embargo has not ended
 REMINDER_SECONDS = 60
 
@@ -23,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 class PublishAgent(StageAgent):
-    def __init__(self, site: Site, kb: KnowledgeBase, policy: Policy) -> None:
+    def __init__(self, site: Site, kb: LiveKB, policy: Policy) -> None:
         super().__init__(stages.PUBLISH, site, lambda record: stages.publish(self.publisher, record))
         self._changelog = topics.STATE.name(site.connection)
         changelog = self.app.topic(self._changelog, acks=False, allow_empty=True)
@@ -36,7 +37,9 @@ class PublishAgent(StageAgent):
         self._cleared = 0.0  # all that was sent before this time has passed the earlier stages
         self._clearing: asyncio.Task[float] | None = None
         self._warn_at = 0.0
+        self._kb = kb
         self.app.timer(TICK_SECONDS)(self._tick_if_due)
+        self.app.timer(PURGE_SECONDS)(self._purge_if_due)
 
     @property
     def active(self) -> bool:
@@ -68,6 +71,22 @@ class PublishAgent(StageAgent):
         self._clear()
         if self._tick_offset <= self._read_offset and self.publisher.is_due(self._cleared):
             self._tick_offset = await self._send([stages.tick(self._cleared)])
+
+    async def _purge_if_due(self) -> None:
+        """After an erasure the publisher rewrites its files, and a worker in waiting deletes its stale copy."""
+        erasures, rebalances = self._kb.erasures, self.app.rebalancing_count
+        if not (self.joined and purging.is_due(self.state.folder, erasures)):
+            return
+        if not self.active:
+            return self.state.discard()
+        if self.state.unsaved or self.publisher.is_behind:
+            return
+        for step in self.state.purging():
+            await asyncio.to_thread(step)
+            if self.app.rebalancing_count != rebalances:
+                return
+        purging.note(self.state.folder, erasures)
+        log.info("the state holds nothing of its %d erased cluster(s)", erasures)
 
     def _clear(self) -> None:
         """Follows the earlier stages when an embargo has ended. It never waits, so edits get their ticks meanwhile."""

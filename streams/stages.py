@@ -1,27 +1,28 @@
 """What each stage makes of one record. The linking is nel_core's; this only decodes, encodes and routes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from typing import Protocol
 
 import msgspec
+from msgspec.structs import replace
 
 from nel_core import BadArticle, NelError
 from nel_core.intake import parse_article
 from nel_core.messages.article import Article, Receipt
-from nel_core.messages.document import Chain, Document, Mention
+from nel_core.messages.document import Chain, Document, Mention, Origin
 from nel_core.messages.events import Event
 from nel_core.pipeline import Pipeline
 from nel_core.publish import Publisher
 from streams import metrics, topics
 from streams.connection import Connection
-from streams.messages import DeadLetter, InProgress, Outgoing, PublishInput, Tick
+from streams.messages import ORIGIN, DeadLetter, InProgress, Outgoing, PublishInput, Tick
 from streams.topics import MAX_RECORD, Topic
 
 MAX_CANDIDATE_BYTES = 2_000_000
-_FIELD_NAMES = 220  # bytes of a mention or an entity in an event, beside its texts
+_FIELD_NAMES = 290  # bytes of a mention or an entity in an event, beside its texts
 
 _encode = msgspec.json.encode
 _decode_document = msgspec.json.Decoder(InProgress).decode
@@ -34,6 +35,7 @@ class Record(Protocol):
     offset: int
     timestamp: float
     value: bytes
+    headers: Sequence[tuple[str, bytes | None]] | None
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,8 @@ def _extract(pipeline: Pipeline, record: Record) -> list[Outgoing]:
     receipt = None
     try:
         receipt = _receipt(record)
-        document = pipeline.extract(parse_article(record.value), receipt)
+        article = parse_article(record.value)
+        document = replace(pipeline.extract(article, receipt), origin=_origin(record, article))
     except BadArticle as error:
         return [_dead_letter(error, record, receipt.timestamp if receipt else None)]
     return _forward(EXTRACT, document, _encode(InProgress(document)))
@@ -96,13 +99,12 @@ def _extract(pipeline: Pipeline, record: Record) -> list[Outgoing]:
 def _search(pipeline: Pipeline, record: Record) -> list[Outgoing]:
     document = pipeline.search(_decode_document(record.value).document)
     if len(value := _encode(InProgress(document))) > MAX_CANDIDATE_BYTES:
-        value = _encode(InProgress(_decode_document(record.value).document, searched=False))
+        value = record.value  # `disambiguate` will search for itself
     return _forward(SEARCH, document, value)
 
 
 def _disambiguate(pipeline: Pipeline, record: Record) -> list[Outgoing]:
-    message = _decode_document(record.value)
-    document = pipeline.disambiguate(message.document if message.searched else pipeline.search(message.document))
+    document = pipeline.disambiguate(_decode_document(record.value).document)
     value = _encode(InProgress(document))
     return _forward(DISAMBIGUATE, document, value, event_bytes(document))
 
@@ -113,6 +115,8 @@ def event_bytes(document: Document) -> int:
     for chain in document.chains:
         link = chain.link
         each = _FIELD_NAMES + (len(_encode((link.id, link.title, link.wikidata))) if link else 0)
+        each += max((len(_encode((other.id, other.title))) for other in chain.candidates), default=0)
+        each += len(_encode(chain.label))
         size += each * len(chain.mentions) + _FIELD_NAMES + len(_encode((chain.name, chain.described("type"), link)))
     return size
 
@@ -121,6 +125,13 @@ def _receipt(record: Record) -> Receipt:
     if not 0 <= record.timestamp < 2**35:
         raise BadArticle("the record's timestamp is missing, or is not in milliseconds")
     return Receipt(datetime.fromtimestamp(record.timestamp, UTC), record.topic, record.partition, record.offset)
+
+
+def _origin(record: Record, article: Article) -> Origin:
+    try:
+        return msgspec.json.decode(dict(record.headers or ()).get(ORIGIN) or b"{}", type=Origin)
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        raise BadArticle(f"the header {ORIGIN} is malformed: {str(error)[:300]}", article.id) from None
 
 
 def _forward(stage: Stage, document: Document, value: bytes, size: int = 0) -> list[Outgoing]:

@@ -1,12 +1,17 @@
 """The publish stage's state: a Faust RocksDB table that never runs ahead of its changelog."""
 
-from collections.abc import Iterable
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
 from rocksdict import WriteBatch
 
 from nel_core import NelError
+from nel_core.publish import purging
+from nel_core.state import with_pending
 
 PARTITION = 0
 CLUSTERS = "cluster/"
@@ -39,6 +44,9 @@ class TableState:
         if self.get(key) is not None:
             self[key] = None
 
+    def keys_from(self, start: str) -> Iterator[str]:
+        return with_pending(map(bytes.decode, self._db.keys(from_key=start.encode())), self.unsaved, start)
+
     def rewrite(self, key: str) -> None:
         self[key] = self.get(key)
 
@@ -54,6 +62,20 @@ class TableState:
 
     def size_on_disk(self) -> int:
         return int(self._db.property_int_value("rocksdb.total-sst-files-size"))
+
+    @property
+    def folder(self) -> Path:
+        return Path(self._table.data.partition_path(PARTITION))
+
+    def purging(self) -> Iterator[Callable[[], None]]:
+        """The steps that rid the files of what was deleted. Each may run in a thread."""
+        for bounds in purging.slices(self._db):
+            yield partial(purging.compact, self._db, bounds)
+
+    def discard(self) -> None:
+        """Deletes a copy that is not in use."""
+        if PARTITION not in self._table.data._dbs:
+            shutil.rmtree(self.folder, ignore_errors=True)
 
     def save(self, changelog_offset: int) -> None:
         """Call once the changelog holds every change, the last at this offset."""

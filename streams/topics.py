@@ -57,7 +57,12 @@ STATE = Topic(
     single=True,
     large=True,
     # Only closed segments are compacted, and a worker that comes back must still see what was deleted.
-    extra={"cleanup.policy": "compact", "segment.ms": str(_DAY), "delete.retention.ms": str(14 * _DAY)},
+    extra={
+        "cleanup.policy": "compact",
+        "segment.ms": str(_DAY),
+        "delete.retention.ms": str(14 * _DAY),
+        "max.compaction.lag.ms": str(_DAY),  # or an erased name could stay until half the log had changed
+    },
 )
 ALL = (ARTICLES, LINKED, ENTITY_EVENTS, KB_UPDATES, DEAD_LETTERS, TO_SEARCH, TO_DISAMBIGUATE, TO_PUBLISH, STATE)
 

@@ -61,6 +61,11 @@ class Upstream:
             )
 
 
+def waiting(admin: KafkaAdminClient, connection: Connection, stage: Stage) -> dict[Any, range]:
+    """By partition, the offsets that the stage has yet to commit."""
+    return _uncommitted(admin, stage.group(connection), _ends(admin, stage.source.name(connection)))
+
+
 def _ends(admin: KafkaAdminClient, topic: str) -> dict[Any, int]:
     [found] = admin.describe_topics([topic])
     if not found["partitions"]:

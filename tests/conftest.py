@@ -17,3 +17,13 @@ def data():
     if not folder.is_dir():
         pytest.skip("no development data; point NEL_DATA at it")
     return folder
+
+
+@pytest.fixture(scope="session")
+def snapshots(tmp_path_factory):
+    """A small KB, and its successor, which has merged two banks and gained a chef."""
+    from tests.upkeep.tools import NEW_KB, OLD_KB, build
+
+    folder = tmp_path_factory.mktemp("snapshots")
+    old = build(folder / "old", OLD_KB)
+    return old, build(folder / "new", NEW_KB, "--previous", old)

@@ -5,8 +5,37 @@ from nel_core.cluster.clusters import Clusters
 from nel_core.cluster.matching import contradicts, impossible
 from nel_core.cluster.profile import Cluster, Evidence
 from nel_core.cluster.sketch import outline
+from nel_core.kb.aliases import RELIABLE
+from nel_core.kb.base import KnowledgeBase
 from nel_core.kb.profile import Profile
+from nel_core.language.names import normalise
+from nel_core.messages.article import EntityType
 from nel_core.messages.document import Chain, Description
+
+MAX_NAMESAKES = 8  # with so many in the KB, a name is too common for a newcomer to be told by it
+
+
+def namesakes(name: str, type_: EntityType, kb: KnowledgeBase) -> list[str]:
+    keys = dict.fromkeys([normalise(name), *naming.keys(name, type_)])
+    ids = dict.fromkeys(sense.id for key in keys for sense in kb.postings(key) if sense.sources & RELIABLE)
+    return list(ids)[:MAX_NAMESAKES]
+
+
+def newcomer(cluster: Cluster, clusters: Clusters, kb: KnowledgeBase) -> Profile | None:
+    """The entity that the cluster is, if the KB has gained it since the cluster's stories were linked."""
+    ids = namesakes(cluster.name, cluster.type, kb)
+    if not (cluster.evidence and 0 < len(ids) < MAX_NAMESAKES):
+        return None
+    known = {kb.current_id(each) for evidence in cluster.evidence for each in evidence.sketch.namesakes}
+    chain = Chain(cluster.name, cluster.type, [])
+    fitting = [
+        entity
+        for entity in map(kb.profile, ids)
+        if entity and entity.id not in known and kb.rules.allows(chain, entity.id)
+        if any(each.id == cluster.id for each in clusters_of(entity, clusters))
+        if len(ids) == 1 or _agrees(entity, cluster.name, cluster)
+    ]
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def clusters_of(entity: Profile, clusters: Clusters) -> list[Cluster]:

@@ -8,7 +8,7 @@ from nel_core.cluster.sketch import SURE
 from nel_core.cluster.vectors import cosines
 from nel_core.messages.article import EntityType
 from nel_core.messages.document import Chain, Sketch
-from nel_core.state import Table, Transaction
+from nel_core.state import NameTable, Transaction
 
 RECENT = 7 * 86_400
 PER_NAME = 6
@@ -28,11 +28,12 @@ class Sighting(Struct, array_like=True):
     time: float
     fields: list[str]
     topic: bytes
+    title: str | None = None  # the entity's, since in another snapshot its id may be another's
 
 
 class Recent:
     def __init__(self, transaction: Transaction) -> None:
-        self._sightings = Table(transaction, "recent", list[Sighting])
+        self._sightings = NameTable(transaction, "recent", list[Sighting])
 
     def settle(self, chain: Chain, sketch: Sketch, time: float) -> Sighting | None:
         """Who a doubtful or bare name is, if recent stories on the same subject agree."""

@@ -15,6 +15,7 @@ from nel_core.messages.document import Candidate, Document
 from nel_core.messages.events import Event
 from nel_core.pipeline import Pipeline
 from nel_core.publish import Policy, Publisher, system_clock
+from nel_core.publish.stores import Store
 from nel_core.records import read_records
 
 
@@ -65,7 +66,7 @@ class Run:
 
 
 def link_gold(articles: Iterable[GoldArticle], pipeline: Pipeline, given: bool) -> Run:
-    publisher = Publisher({}, pipeline.kb, Policy())
+    publisher = Publisher(Store(None), pipeline.kb, Policy())
     events, candidates = [], {}
     answers: dict[str, list[Answer]] = {}
     for offset, gold in enumerate(articles):

@@ -64,10 +64,10 @@ class Rules:
     def enforce(self, chain: Chain, profile: Callable[[str], Profile | None]) -> None:
         """Corrects the chain's verdict. Doing so twice changes nothing more."""
         if (pinned := self.pinned(chain.name, chain.type)) and (entity := profile(pinned)):
-            chain.link, chain.confidence = entity.link(), 1.0
+            chain.link, chain.confidence, chain.decided_by = entity.link(), 1.0, "pin"
             return
         if chain.link and not self.allows(chain, chain.link.id):
-            chain.link, chain.confidence = None, 1.0
+            chain.link, chain.confidence, chain.decided_by = None, 1.0, "edit"
         if chain.link and chain.link.id in self.ended:
             chain.link = entity.link() if (entity := profile(chain.link.id)) else None
         if chain.link is None and self.vouched:
@@ -75,7 +75,7 @@ class Rules:
             fitting = {e.id: e for e in map(profile, ids) if e and self.allows(chain, e.id) and _may_be(chain, e)}
             rivals = (c for c in chain.candidates[:1] if c.id not in fitting and self.allows(chain, c.id))
             if len(fitting) == 1 and not any(rivals):  # the ranker may doubt it, but must not prefer another
-                chain.link, chain.confidence = fitting.popitem()[1].link(), VOUCHED
+                chain.link, chain.confidence, chain.decided_by = fitting.popitem()[1].link(), VOUCHED, "edit"
 
 
 def _keys(name: str, type_: EntityType) -> list[str]:

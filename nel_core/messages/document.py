@@ -1,14 +1,15 @@
 """An article on its way through the stages. Each stage fills in its own fields."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from nel_core.language.kinds import fields
 from nel_core.language.names import normalise
 from nel_core.messages.article import Article, EntityType, Field, Receipt
 
 Attribute = Literal["type", "age", "place", "isplace", "sponsor", "relation"]
+Decider = Literal["ranker", "pin", "edit", "recent"]  # an edit is a block, an added name or a promotion
 
 
 class Mention(Struct, array_like=True):
@@ -36,6 +37,7 @@ class Candidate(Struct, array_like=True):
     reference: float  # its share of the anchors with the chain's name
     chain_reference: float  # the same, summed over the chain's names
     score: float = 0.0  # the ranker's
+    title: str = ""  # for those that stay in the message
 
 
 class Link(Struct, array_like=True):
@@ -58,6 +60,7 @@ class Sketch(Struct, array_like=True):
     near: bytes = b""  # the words around its mentions
     topic: bytes = b""  # the article's words
     company: bytes = b""  # the article's other entities
+    namesakes: list[str] = []  # the KB's entities of this name, which it was judged not to be
 
 
 class Fingerprint(Struct, array_like=True):
@@ -86,6 +89,8 @@ class Chain(Struct, omit_defaults=True):
     # disambiguate
     link: Link | None = None
     confidence: float = 0.0  # that the link is right or, with no link, that the KB lacks the entity
+    decided_by: Decider = "ranker"
+    namesakes: list[str] = []  # for its sketch, if it may turn out to be in no KB
     sketch: Sketch | None = None  # for the chains that the feed may settle, or learn from
 
     @property
@@ -101,9 +106,43 @@ class Chain(Struct, omit_defaults=True):
         return fields(normalise(" ".join(self.described("type"))).split(), self.type)
 
 
+class Precedent(Struct, array_like=True):
+    """An id that the feed, and not the KB, gave to a name: a cluster's, or an entity's from recent news."""
+
+    field: Field
+    start: int
+    end: int
+    text: str
+    id: str
+    title: str | None  # of the entity
+    decided_by: Decider
+
+    def __post_init__(self) -> None:
+        if self.title is None and not self.id.startswith("nil:"):
+            raise ValueError("an id with no title must be a cluster's")
+
+
+class Earlier(Struct):
+    """The event that a relinked article is to replace."""
+
+    id: str
+    revision: Annotated[int, Meta(ge=1, le=2**31)]
+    duplicate_group: str
+    precedents: list[Precedent]
+
+
+class Origin(Struct, frozen=True, omit_defaults=True):
+    """How an article comes, where that is not as today's news on a topic."""
+
+    backfill: bool = False
+    earlier: Earlier | None = None
+    file: str | None = None  # with its line
+
+
 class Document(Struct, omit_defaults=True):
     article: Article
     receipt: Receipt
+    origin: Origin = Origin()
     skipped: str | None = None  # why the article is not linked
     chains: list[Chain] = []
     kb: str = ""

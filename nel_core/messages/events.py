@@ -3,9 +3,10 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from nel_core.messages.article import EntityType, Field
+from nel_core.messages.document import Decider
 
 SCHEMA = 1
 NIL = "nil:"  # how a cluster's id starts
@@ -17,7 +18,15 @@ class EntityReference(Struct):
     wikidata: str | None
 
 
-class LinkedMention(Struct, omit_defaults=True):
+class RunnerUp(Struct):
+    """The best candidate that was not chosen, with the ranker's score."""
+
+    id: str
+    title: str
+    score: float
+
+
+class LinkedMention(Struct):
     """A name in the text, by code points. It has either an `entity` or a `nil_id`."""
 
     field: Field
@@ -28,7 +37,17 @@ class LinkedMention(Struct, omit_defaults=True):
     confidence: float
     entity: EntityReference | None
     nil_id: str | None
-    label: str | None = None  # a type of the user's own, which their extractor gave
+    decided_by: Decider = "ranker"
+    runner_up: RunnerUp | None = None
+    label: str | UnsetType = UNSET  # a type of the user's own, which their extractor gave
+
+
+class ErasedName(Struct):
+    """Where the text names someone who has asked to be forgotten. A consumer that stores the text should blank it."""
+
+    field: Field
+    start: int
+    end: int
 
 
 class NamedEntity(Struct):
@@ -52,6 +71,7 @@ class ArticleEvent(Struct, kw_only=True, tag_field="type"):
     source: str | None
     url: str | None
     meta: Any
+    backfill: bool = False  # it is from an archive, and not today's news
 
 
 class ArticleLinked(ArticleEvent, kw_only=True, tag="article.linked"):
@@ -62,6 +82,8 @@ class ArticleLinked(ArticleEvent, kw_only=True, tag="article.linked"):
     duplicate_group: str  # the same for near-copies of a story
     kb: str
     model: str
+    mentions_given: bool = False
+    erased: list[ErasedName] = []
 
 
 class ArticleSkipped(ArticleEvent, kw_only=True, tag="article.skipped"):
@@ -89,6 +111,7 @@ class EntityEmerged(EntityEvent, kw_only=True, tag="entity.emerged"):
     aliases: list[str]
     description: str | None
     articles: list[str]  # the ids of some that name it
+    backfill: bool = False
 
 
 class EntityMerged(EntityEvent, kw_only=True, tag="entity.merged"):
@@ -96,6 +119,7 @@ class EntityMerged(EntityEvent, kw_only=True, tag="entity.merged"):
 
     into: str
     name: str
+    backfill: bool = False
 
 
 class EntityPromoted(EntityEvent, kw_only=True, tag="entity.promoted"):
@@ -105,9 +129,20 @@ class EntityPromoted(EntityEvent, kw_only=True, tag="entity.promoted"):
 
 
 class EntityRestored(EntityEvent, kw_only=True, tag="entity.restored"):
-    """An editor took back a merge or a promotion: `nil_id` stands for itself again."""
+    """An editor or a rollback took back a merge or a promotion: `nil_id` stands for itself again."""
+
+
+class EntityErased(EntityEvent, kw_only=True, tag="entity.erased"):
+    """Someone has asked to be forgotten: delete all that you hold of `nil_id`, and of the ids merged into it."""
 
 
 Event = (
-    ArticleLinked | ArticleSkipped | ArticleRetracted | EntityEmerged | EntityMerged | EntityPromoted | EntityRestored
+    ArticleLinked
+    | ArticleSkipped
+    | ArticleRetracted
+    | EntityEmerged
+    | EntityMerged
+    | EntityPromoted
+    | EntityRestored
+    | EntityErased
 )

@@ -9,9 +9,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from math import inf
 
-import msgspec
-from msgspec import Struct
-
 from nel_core.cluster.clusters import Clusters
 from nel_core.cluster.matching import MATCHERS
 from nel_core.errors import NelError
@@ -20,19 +17,21 @@ from nel_core.kb.base import KnowledgeBase
 from nel_core.kb.edits.live import LiveKB
 from nel_core.messages.article import Receipt
 from nel_core.messages.document import Document
-from nel_core.messages.events import ArticleEvent, ArticleLinked, Event
+from nel_core.messages.events import ArticleLinked, Event
 from nel_core.publish.announce import with_text, without_text
+from nel_core.publish.decisions import Decision, Decisions
 from nel_core.publish.desk import Desk
 from nel_core.publish.embargoes import Embargoes
+from nel_core.publish.erasure import Erased
 from nel_core.publish.identities import Memory
 from nel_core.publish.ledger import Ledger
-from nel_core.state import State, Table, Transaction
+from nel_core.publish.scrubbing import Scrubber, blanked
+from nel_core.publish.snapshots import Changeover
+from nel_core.state import State, Transaction
 
 __all__ = ["Clock", "Policy", "Publisher", "State", "system_clock"]
 
 Clock = Callable[[], datetime]
-
-_decode_events = msgspec.json.Decoder(list[Event]).decode
 
 
 def system_clock() -> datetime:
@@ -51,13 +50,8 @@ class Policy:
             raise NelError(f"there is no clustering {self.clustering!r}; choose from {', '.join(MATCHERS)}")
 
 
-class Decision(Struct, array_like=True):
-    events: bytes  # JSON
-    written: list[str]  # the keys that it changed
-
-
 class Publisher:
-    """Only gets, sets and deletes keys of its state, so that any ordered log can back it. It caches none of it."""
+    """It caches none of its state, so that another publisher can take over from any ordered log of the writes."""
 
     def __init__(self, state: State, kb: KnowledgeBase, policy: Policy, clock: Clock = system_clock) -> None:
         self._state, self._kb, self._policy, self._clock = state, kb, policy, clock
@@ -66,20 +60,37 @@ class Publisher:
         """The article's event and then those of entities, or none if it is held or out of date."""
 
         def recall(decision: str) -> list[Event]:
-            stored = Table(Transaction(self._state), "decision", Decision).get(decision)
-            events = _decode_events(stored.events) if stored else []
-            own = [e for e in events if isinstance(e, ArticleEvent) and e.article_id == document.article.id]
-            return [e for e in own if not isinstance(e, ArticleLinked) or e.kb == document.kb]  # else link it anew
+            own, made = (
+                Decisions(Transaction(self._state)).about(decision, document.article.id),
+                (document.kb, document.model),
+            )
+            return [e for e in own if not isinstance(e, ArticleLinked) or (e.kb, e.model) == made]  # else link it anew
 
-        key = _key(document.receipt, document.article.id)
-        events = self._once(key, lambda desk, _: desk.receive(document, recall), keep_text=False)
+        key, archive = (
+            _key(document.receipt, document.article.id),
+            document.origin.backfill or bool(document.origin.earlier),
+        )
+        events = self._once(key, lambda desk, _: desk.receive(document, recall), archive=archive)
         return [with_text(event, document, self._policy.text) for event in events]
+
+    def refuse(self, document: Document, cause: str) -> None:
+        """Notes a bad record for `nel trace`, where there is no topic for dead letters."""
+        self._once(_key(document.receipt, document.article.id), lambda desk, _: desk.refuse(document, cause))
 
     def is_due(self, cleared: float = inf) -> bool:
         """Whether `tick` has work. It writes nothing, so a timer may ask."""
-        transaction = Transaction(self._state)
-        is_behind = isinstance(self._kb, LiveKB) and Ledger(transaction, self._kb).is_behind
-        return is_behind or Embargoes(transaction).is_due(min(cleared, self._clock().timestamp()))
+        transaction, kb = Transaction(self._state), self._kb
+        if self.is_behind or (isinstance(kb, LiveKB) and Changeover(transaction, kb).is_due):
+            return True
+        return Embargoes(transaction).is_due(min(cleared, self._clock().timestamp()))
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether there are edits to take in, or erased names to search the state for."""
+        transaction, kb = Transaction(self._state), self._kb
+        return (isinstance(kb, LiveKB) and Ledger(transaction, kb).is_behind) or bool(
+            Erased(transaction).scrubs.get("")
+        )
 
     def has_ended_embargo(self, after: float) -> bool:
         """Whether the next embargo to release has ended, and later than this time."""
@@ -87,12 +98,16 @@ class Publisher:
         return embargoes.is_due(self._clock().timestamp()) and not embargoes.is_due(after)
 
     def tick(self, receipt: Receipt, cleared: float = inf, *, replayable: bool = True) -> list[Event]:
-        """Takes in the KB's new edits and releases the embargoes that have ended, or the first if they are many.
+        """Takes in what has changed in the KB and releases the embargoes that have ended, or some if they are many.
         One that ended after `cleared` stays. A tick brings no text, so if it may come again the text is stored."""
 
         def decide(desk: Desk, transaction: Transaction) -> list[Event]:
-            moves = Ledger(transaction, self._kb).catch_up() if isinstance(self._kb, LiveKB) else []
-            return moves + desk.release(cleared)
+            events: list[Event] = []
+            if (scrubber := Scrubber(transaction)).is_due:
+                scrubber.step()
+            if isinstance(kb := self._kb, LiveKB):
+                events = Ledger(transaction, kb).catch_up() + Changeover(transaction, kb).step(self._clock())
+            return events + desk.release(cleared)
 
         return self._once(_key(receipt, None), decide, keep_text=replayable)
 
@@ -106,20 +121,28 @@ class Publisher:
         """For reading, as they stand now: `get(nil_id)` and `named(name)`."""
         return Clusters(Transaction(self._state))
 
-    def _once(self, key: str, decide: Callable[[Desk, Transaction], list[Event]], keep_text: bool) -> list[Event]:
+    def _once(
+        self,
+        key: str,
+        decide: Callable[[Desk, Transaction], list[Event]],
+        keep_text: bool = False,
+        archive: bool = False,
+    ) -> list[Event]:
         transaction = Transaction(self._state)
-        decisions = Table(transaction, "decision", Decision)
+        transaction.upgrade()
+        decisions = Decisions(transaction)
         if decision := decisions.get(key):
             transaction.rewrite(decision.written)  # they may have reached the local table and not its log
-            events = _decode_events(decision.events)
+            events = decision.events
         else:
-            memory = Memory(transaction, self._kb, MATCHERS[self._policy.clustering])
+            if isinstance(self._kb, LiveKB):
+                Changeover(transaction, self._kb).note_first()
+            memory = Memory(transaction, self._kb, MATCHERS[self._policy.clustering], archive)
             desk = Desk(transaction, memory, key, self._clock().timestamp(), self._policy.text)
             events = decide(desk, transaction)
             for expired in desk.close():
                 decisions.put(expired, None)
-            stored = events if keep_text else list(map(without_text, events))
-            decision = Decision(msgspec.json.encode(stored), transaction.written)
+            decision = Decision.of(list(map(blanked if keep_text else without_text, events)), transaction.written)
         decisions.put(key, decision)
         transaction.commit()
         return events

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from nel_core.cluster.profile import Cluster
@@ -14,13 +15,16 @@ from nel_core.messages.events import (
     ArticleRetracted,
     ArticleSkipped,
     EntityEmerged,
+    EntityErased,
     EntityMerged,
     EntityReference,
+    ErasedName,
     Event,
     LinkedMention,
     NamedEntity,
+    RunnerUp,
 )
-from nel_core.publish.identities import Identified
+from nel_core.publish.identities import Identified, Identity
 from nel_core.publish.stories import Version
 
 SAMPLES = 5
@@ -30,11 +34,15 @@ def published(document: Document) -> datetime:
     return min(document.article.published or document.receipt.timestamp, document.receipt.timestamp)
 
 
+def event_id(article_id: str, revision: int, version: Version) -> str:
+    return digest(article_id, revision, version.digest)
+
+
 def heading(document: Document, version: Version, revision: int) -> dict[str, Any]:
     """The fields of every article event."""
     article = document.article
     return {
-        "id": digest(article.id, revision, version.digest),
+        "id": event_id(article.id, revision, version),
         "article_id": article.id,
         "version": version.label if version.kill else article.version,
         "revision": revision,
@@ -42,6 +50,7 @@ def heading(document: Document, version: Version, revision: int) -> dict[str, An
         "source": article.source,
         "url": article.url,
         "meta": article.meta,
+        "backfill": document.origin.backfill,
     }
 
 
@@ -58,7 +67,8 @@ def skipped(heading: dict[str, Any], reason: str) -> ArticleSkipped:
 def linked(heading: dict[str, Any], document: Document, found: Identified, text: bool) -> ArticleLinked:
     mentions: list[LinkedMention] = []
     entities: dict[str, NamedEntity] = {}
-    for chain, entity_id, link, confidence, _ in found.identities:
+    for identity in found.identities:
+        chain, entity_id, link, confidence, decided_by = identity
         confidence, salience = float(confidence), float(chain.salience)  # a whole 1 would be replayed as 1.0
         description = next(iter(chain.described("type")), link.description if link else None)
         name, type_ = (link.title, link.type or chain.type) if link else (chain.name, chain.type)
@@ -67,12 +77,11 @@ def linked(heading: dict[str, Any], document: Document, found: Identified, text:
         )
         named.description = named.description or description
         entity, nil_id = (EntityReference(link.id, link.title, link.wikidata), None) if link else (None, entity_id)
+        verdict = named.type, confidence, entity, nil_id, decided_by, _runner_up(identity), chain.label or UNSET
         for m in chain.mentions:
             if m.reported:
                 words = document.text(m.field)[m.start : m.end]
-                mentions.append(
-                    LinkedMention(m.field, m.start, m.end, words, named.type, confidence, entity, nil_id, chain.label)
-                )
+                mentions.append(LinkedMention(m.field, m.start, m.end, words, *verdict))
     mentions.sort(key=lambda mention: (mention.field == "body", mention.start))
     return ArticleLinked(
         **heading,
@@ -83,10 +92,17 @@ def linked(heading: dict[str, Any], document: Document, found: Identified, text:
         duplicate_group=found.group,
         kb=document.kb,
         model=document.model,
+        mentions_given=document.article.mentions is not None,
+        erased=[ErasedName(m.field, m.start, m.end) for chain in found.erased for m in chain.mentions],
     )
 
 
-def emerged(cluster: Cluster, time: datetime) -> EntityEmerged:
+def _runner_up(identity: Identity) -> RunnerUp | None:
+    others = (candidate for candidate in identity.chain.candidates if candidate.id != identity.id)
+    return next((RunnerUp(other.id, other.title, round(float(other.score), 3)) for other in others), None)
+
+
+def emerged(cluster: Cluster, time: datetime, backfill: bool = False) -> EntityEmerged:
     return EntityEmerged(
         id=digest("emerged", cluster.id),
         nil_id=cluster.id,
@@ -96,20 +112,30 @@ def emerged(cluster: Cluster, time: datetime) -> EntityEmerged:
         aliases=cluster.aliases,
         description=cluster.description,
         articles=cluster.samples[-SAMPLES:],
+        backfill=backfill,
     )
 
 
 def merged(ended: str, survivor: Cluster, document: Document) -> EntityMerged:
     return EntityMerged(
-        id=digest("merged", ended), nil_id=ended, time=published(document), into=survivor.id, name=survivor.name
+        id=digest("merged", ended),
+        nil_id=ended,
+        time=published(document),
+        into=survivor.id,
+        name=survivor.name,
+        backfill=document.origin.backfill,
     )
+
+
+def erased(nil_id: str, time: datetime) -> EntityErased:
+    return EntityErased(id=digest("erased", nil_id), nil_id=nil_id, time=time)
 
 
 def without_text(event: Event) -> Event:
     """For storing: a replayed document brings its text with it. An empty `meta` stays so, as it may be withheld."""
     if not isinstance(event, ArticleEvent):
         return event
-    text = {"headline": None, "body": None} if isinstance(event, ArticleLinked) else {}
+    text = {"headline": None, "body": None, "url": None} if isinstance(event, ArticleLinked) else {}
     return replace(event, meta=event.meta if event.meta == {} else None, **text)
 
 
@@ -117,5 +143,7 @@ def with_text(event: Event, document: Document, text: bool) -> Event:
     if not isinstance(event, ArticleEvent):
         return event
     article = document.article
-    fields = {"headline": article.headline, "body": article.body} if text and isinstance(event, ArticleLinked) else {}
+    fields = {"url": article.url} if isinstance(event, ArticleLinked) else {}
+    if text and fields:
+        fields |= {"headline": article.headline, "body": article.body}
     return replace(event, meta=event.meta if event.meta == {} else article.meta, **fields)

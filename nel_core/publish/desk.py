@@ -5,12 +5,12 @@ from collections.abc import Callable
 from msgspec import Struct, field
 
 from nel_core.hashing import digest
-from nel_core.messages.document import Document
+from nel_core.messages.document import Document, Earlier
 from nel_core.messages.events import Event
 from nel_core.publish import announce
 from nel_core.publish.embargoes import Embargoes
 from nel_core.publish.feed_time import DAY, FeedTime
-from nel_core.publish.identities import Memory
+from nel_core.publish.identities import Identified, Memory, Moment
 from nel_core.publish.stories import Story, Traces, Version
 from nel_core.state import Cursor, Queue, Table, Transaction
 
@@ -24,7 +24,7 @@ class Head(Struct):
     feed_time: FeedTime = field(default_factory=FeedTime)
     arrivals: Cursor = field(default_factory=Cursor)
     mentions: Cursor = field(default_factory=Cursor)
-    forgotten: int = 0  # the highest revision of any story that has expired
+    forgotten: int = 0  # the highest revision of any story that has expired and left no remnant
 
 
 class Desk:
@@ -43,29 +43,19 @@ class Desk:
         """`recall` gives this story's event from an earlier decision."""
         key = digest(document.article.id)
         story = self._stories.get(key) or Story()
-        version, standing, until = story.version_of(document), story.standing, document.article.embargoed_until
-        # What was sent under embargo waits for a tick, which in a backlog comes after any kill that is queued here.
-        embargoed = until is not None and until.timestamp() > min(self._now, document.receipt.timestamp.timestamp())
-        overrules_held = story.held is not None and version.rank >= story.held.rank
-        unchanged = standing and standing.digest == version.digest and not (version.kill and overrules_held)
-        events: list[Event] = []
-        if not story.admits(version):
-            pass
-        elif embargoed and until and not (version.kill or unchanged):
-            if story.held is None or overrules_held:
-                story.held = version
-                self._embargoes.hold(key, document, until.timestamp())
-        elif standing and unchanged and (events := recall(story.decision)):  # sent again, which is no new revision
-            standing.arrival, story.decision = version.arrival, self._decision
+        if earlier := document.origin.earlier:
+            events = self._relink(key, story, document, earlier)
         else:
-            # A kill of an unknown story may have overtaken one that is under embargo.
-            story.secret = version.kill and (embargoed or story.held is not None or story.secret or standing is None)
-            if overrules_held and not unchanged:
-                story.held = None
-                self._embargoes.drop(key)
-            events = self._revise(key, story, version, document)
+            events = self._take(key, story, document, recall)
         self._save(key, story)
         return events
+
+    def refuse(self, document: Document, cause: str) -> list[Event]:
+        key = digest(document.article.id)
+        story = self._stories.get(key) or Story()
+        story.note(document, "dead-lettered", note=cause)
+        self._save(key, story)
+        return []
 
     def release(self, cleared: float) -> list[Event]:
         events = []
@@ -89,8 +79,8 @@ class Desk:
                 story = self._stories.get(key)
                 if story and story.arrived < self._now - STORY_LIFE and not story.held:
                     self._memory.forget(key, story.traces or Traces())
-                    self._stories.put(key, None)
-                    self._head.forgotten = max(self._head.forgotten, story.revision)
+                    self._stories.put(key, remnant := story.remnant())
+                    self._head.forgotten = max(self._head.forgotten, 0 if remnant else story.revision)
         before = self._head.feed_time.elapsed - MENTION_LIFE
         for nil_ids in self._mentions.pop_before(before, limit):
             for nil_id in nil_ids:
@@ -103,9 +93,44 @@ class Desk:
         self._stories.put(key, story)
         self._handled.append(key)
 
+    def _take(self, key: str, story: Story, document: Document, recall: Callable[[str], list[Event]]) -> list[Event]:
+        version, standing, until = story.version_of(document), story.standing, document.article.embargoed_until
+        # What was sent under embargo waits for a tick, which in a backlog comes after any kill that is queued here.
+        embargoed = until is not None and until.timestamp() > min(self._now, document.receipt.timestamp.timestamp())
+        overrules_held = story.held is not None and version.rank >= story.held.rank
+        unchanged = standing and standing.digest == version.digest and not (version.kill and overrules_held)
+        holds = embargoed and not (version.kill or unchanged)
+        events: list[Event] = []
+        if not story.admits(version) or (holds and story.held and not overrules_held):
+            story.note(document, "superseded")
+        elif holds and until:
+            story.drop_held()
+            story.held = version
+            story.note(document, "held", note=f"until {until:%Y-%m-%d %H:%M:%S} UTC")
+            self._embargoes.hold(key, document, until.timestamp())
+        elif standing and unchanged and standing.live == version.live and (events := recall(story.decision)):
+            standing.arrival, story.decision = version.arrival, self._decision  # sent again, which is no new revision
+            story.note(document, "repeated", story.revision)
+        else:
+            # A kill of an unknown story may have overtaken one that is under embargo.
+            story.secret = version.kill and (embargoed or story.held is not None or story.secret or standing is None)
+            if overrules_held and not unchanged:
+                story.drop_held()
+                self._embargoes.drop(key)
+            events = self._revise(key, story, version, document)
+        return events
+
+    def _relink(self, key: str, story: Story, document: Document, earlier: Earlier) -> list[Event]:
+        """Only while that event stands, so it undoes no correction or kill, and sending it twice does nothing."""
+        if story.standing and announce.event_id(document.article.id, story.revision, story.standing) != earlier.id:
+            story.note(document, "superseded", note=f"a relink of revision {earlier.revision}, which no longer stood")
+            return []
+        story.revision = earlier.revision
+        return self._revise(key, story, story.standing or story.version_of(document), document)
+
     def _revise(self, key: str, story: Story, version: Version, document: Document) -> list[Event]:
         earlier, events = story.traces or Traces(), list[Event]()
-        if story.traces:
+        if story.traces and not document.origin.earlier:
             self._memory.withdraw(key, document.article.id, earlier)
         # Consumers may hold this story from before it was forgotten, and must not take its kill for a late event.
         story.revision = 1 + max(story.revision, self._head.forgotten if version.kill else 0)
@@ -113,28 +138,36 @@ class Desk:
         story.standing, story.decision, story.traces = version, self._decision, None
         heading = announce.heading(document, version, story.revision)
         if version.kill:
+            story.note(document, "retracted", story.revision)
             events.append(announce.retracted(heading, document, story.secret))
         elif document.skipped:
+            story.note(document, "skipped", story.revision, document.skipped)
             events.append(announce.skipped(heading, document.skipped))
         else:
-            feed_time, clusters, dated = self._head.feed_time, self._memory.clusters, document.article.published
-            if not story.revised:
-                feed_time.observe(dated.timestamp() if dated else None, self._now)
+            story.note(document, "linked", story.revision, "a relink" if document.origin.earlier else None)
+            if version.live and not story.revised:
+                dated = document.article.published
+                self._head.feed_time.observe(dated.timestamp() if dated else None, self._now)
             time = min(heading["published"].timestamp(), self._now)
-            found = self._memory.identify(key, document, earlier, time, feed_time.elapsed, self._head.mentions.end)
+            moment = Moment(time, self._now, self._head.feed_time.elapsed, self._head.mentions.end)
+            found = self._memory.identify(key, document, earlier, moment)
             story.traces = found.traces
-            events.append(announce.linked(heading, document, found, self._text))
-            for ended, _ in clusters.merges:
-                if survivor := clusters.get(ended):
-                    events.append(announce.merged(ended, survivor, document))
-            clusters.merges.clear()
-            for cluster in found.clusters:
-                if not (cluster.emerged or cluster.promoted) and cluster.is_ready:
-                    cluster.emerged = True
-                    clusters.save(cluster)
-                    events.append(announce.emerged(cluster, heading["published"]))
-            if found.clusters:
-                self._mentions.push(feed_time.elapsed, [cluster.id for cluster in found.clusters])
+            events += [announce.linked(heading, document, found, self._text), *self._entity_news(found, document)]
         for _, nil_id in earlier.clusters:
             self._memory.clusters.prune(nil_id)
+        return events
+
+    def _entity_news(self, found: Identified, document: Document) -> list[Event]:
+        clusters, events = self._memory.clusters, list[Event]()
+        for ended, _ in clusters.merges:
+            if survivor := clusters.get(ended):
+                events.append(announce.merged(ended, survivor, document))
+        clusters.merges.clear()
+        for cluster in found.clusters:
+            if not (cluster.emerged or cluster.promoted) and cluster.is_ready:
+                cluster.emerged = True
+                clusters.save(cluster)
+                events.append(announce.emerged(cluster, announce.published(document), document.origin.backfill))
+        if found.clusters:
+            self._mentions.push(self._head.feed_time.elapsed, [cluster.id for cluster in found.clusters])
         return events

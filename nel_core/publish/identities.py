@@ -1,39 +1,61 @@
 """Gives every name of a story its id, with the help of the feed's memory, and keeps that memory in step."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from nel_core.cluster.clusters import Clusters
 from nel_core.cluster.copies import Copies
 from nel_core.cluster.matching import Matcher
 from nel_core.cluster.novelty import NO_NEWS, is_no_news
 from nel_core.cluster.profile import Cluster, Evidence
-from nel_core.cluster.recent import SETTLED, Recent, Sighting
+from nel_core.cluster.recent import RECENT, SETTLED, Recent, Sighting
 from nel_core.cluster.sketch import MAX_SIGHTINGS, SURE, outline
 from nel_core.kb.base import KnowledgeBase
 from nel_core.kb.profile import Profile
-from nel_core.messages.document import Chain, Document, Link, Sketch
+from nel_core.messages.document import Chain, Decider, Document, Link, Precedent, Sketch
+from nel_core.publish.erasure import Erased
+from nel_core.publish.precedents import Precedents
 from nel_core.publish.stories import Traces
 from nel_core.state import Transaction
 
 
 class Identity(NamedTuple):
     chain: Chain
-    id: str
+    id: str  # until it is placed, a name with no link has that of a cluster that the feed suggests, or none
     link: Link | None
     confidence: float
-    settled: bool = False
+    decided_by: Decider
 
 
 class Identified(NamedTuple):
     group: str
     identities: list[Identity]  # the most salient first
+    erased: list[Chain]
     clusters: list[Cluster]
     traces: Traces
 
 
+class Moment(NamedTuple):
+    published: float
+    now: float
+    feed_time: float
+    order: int  # of the clusters that it founds
+
+
+def relinked(chain: Chain, precedent: Precedent | None, kb: KnowledgeBase) -> Identity:
+    """It asks nothing of the state, so a dry run can tell what it will be."""
+    if precedent and precedent.title is None:
+        return Identity(chain, precedent.id, None, SETTLED if chain.link else chain.confidence, precedent.decided_by)
+    if precedent and (entity := _allowed(chain, precedent.id, kb)) and entity.title == precedent.title:
+        return Identity(chain, entity.id, entity.link(), SETTLED, precedent.decided_by)
+    return _as_ranked(chain)
+
+
 class Memory:
-    def __init__(self, transaction: Transaction, kb: KnowledgeBase, matcher: Matcher) -> None:
-        self.clusters = Clusters(transaction, matcher)
+    def __init__(self, transaction: Transaction, kb: KnowledgeBase, matcher: Matcher, archive: bool = False) -> None:
+        self.clusters, self._erased = Clusters(transaction, matcher, archive), Erased(transaction)
         self._kb, self._copies, self._recent = kb, Copies(transaction), Recent(transaction)
 
     def forget(self, story: str, traces: Traces) -> None:
@@ -46,68 +68,125 @@ class Memory:
         for _, nil_id in traces.clusters:
             self.clusters.withdraw(nil_id, article_id)
 
-    def identify(
-        self, story: str, document: Document, earlier: Traces, time: float, feed_time: float, order: int
-    ) -> Identified:
-        group = self._copies.add(story, document.fingerprint)
+    def identify(self, story: str, document: Document, earlier: Traces, moment: Moment) -> Identified:
+        relink = document.origin.earlier
+        group = relink.duplicate_group if relink else self._copies.add(story, document.fingerprint)
+        chains = sorted((c for c in document.chains if c.reported), key=lambda c: -c.salience)
+        settled, erased = self._less_erased(self._settle(chains, document, moment), document, moment)
         before: dict[str, list[str]] = {}
         for key, nil_id in earlier.clusters:
             before.setdefault(key, []).append(nil_id)
         identities, clusters, traces = [], {}, Traces()
-        for chain in sorted((c for c in document.chains if c.reported), key=lambda c: -c.salience):
-            self._kb.rules.enforce(chain, self._kb.profile)  # it may have been held, or on its way, during an edit
-            identity = self._settle(chain, time)
+        for identity in settled:
             if identity.link is None:
-                sketch = chain.sketch or outline(chain)
-                names, description = [chain.name, *chain.variants[:3]], next(iter(chain.described("type")), None)
-                story_group = NO_NEWS if is_no_news(chain) else group
-                evidence = Evidence(document.article.id, story_group, time, names, chain.type, description, sketch)
-                cluster = self.clusters.place(evidence, before.get(sketch.keys[-1], []), identity.id, feed_time, order)
+                evidence = _evidence(identity.chain, document, group, moment)
+                key, when = evidence.sketch.keys[-1], (moment.feed_time, moment.order)
+                if relink and identity.id:
+                    cluster = self.clusters.keep(evidence, identity.id, *when)
+                else:
+                    cluster = self.clusters.place(evidence, before.get(key, []), identity.id, *when)
                 clusters[cluster.id] = cluster
-                was = before.get(sketch.keys[-1], []) if cluster.united else []  # an undo may bring that id back
+                was = before.get(key, []) if cluster.united else []  # an undo may bring that id back
                 same = (nil_id for nil_id in was if (now := self.clusters.get(nil_id)) and now.id == cluster.id)
-                traces.clusters.append((sketch.keys[-1], next(same, cluster.id)))
-                identity = Identity(chain, cluster.id, None, identity.confidence, identity.settled)
+                traces.clusters.append((key, next(same, cluster.id)))
+                identity = identity._replace(id=cluster.id)
             identities.append(identity)
         for ended, survivor in self.clusters.merges:  # a later name may have merged an earlier one's cluster
             identities = [each._replace(id=survivor) if each.id == ended else each for each in identities]
             clusters.pop(ended, None)
         identities = [self._promoted(each, clusters.get(each.id)) for each in identities]
-        traces.names = self._remember(story, identities, time)
-        return Identified(group, identities, list(clusters.values()), traces)
+        if relink:
+            self._recent.withdraw(story, earlier.names)
+            self._leave(
+                [*(nil_id for _, nil_id in earlier.clusters), *(p.id for p in relink.precedents)], clusters, document
+            )
+        if not (document.origin.backfill or (relink and moment.now - moment.published > RECENT)):
+            traces.names = self._remember(story, identities, moment.published)
+        return Identified(group, identities, erased, list(clusters.values()), traces)
 
-    def _settle(self, chain: Chain, time: float) -> Identity:
-        """With no link, the id is that of the cluster that recent news suggests, or empty."""
+    def _settle(self, chains: list[Chain], document: Document, moment: Moment) -> list[Identity]:
+        is_foreign = document.kb != self._kb.version
+        for chain in chains:
+            if is_foreign and chain.link:
+                chain.link = self._as_announced(chain.link)
+            self._kb.rules.enforce(chain, self._kb.profile)  # it may have been held, or on its way, during an edit
+        if document.origin.earlier:
+            precedents = Precedents(document)
+            return [relinked(chain, precedents.of(chain), self._kb) for chain in chains]
+        if document.origin.backfill:  # with no date, it would pass for today's
+            return list(map(_as_ranked, chains))
+        return [self._by_recent_news(chain, moment.published) for chain in chains]
+
+    def _as_announced(self, link: Link) -> Link:
+        """Another snapshot's link stands as it is, unless this one has merged its entity away."""
+        current = self._kb.current_id(link.id)
+        return entity.link() if current and current != link.id and (entity := self._kb.profile(current)) else link
+
+    def _by_recent_news(self, chain: Chain, time: float) -> Identity:
         sighting = self._recent.settle(chain, chain.sketch, time) if chain.sketch else None
         if sighting and not sighting.linked and self.clusters.get(sighting.id):
-            return Identity(chain, sighting.id, None, SETTLED if chain.link else chain.confidence, settled=True)
-        if sighting and sighting.linked and (entity := self._allowed(chain, sighting.id)):
+            return Identity(chain, sighting.id, None, SETTLED if chain.link else chain.confidence, "recent")
+        entity = _allowed(chain, sighting.id, self._kb) if sighting and sighting.linked else None
+        if sighting and entity and (entity.id != sighting.id or sighting.title in (None, entity.title)):
             agreed = chain.confidence if chain.link and chain.link.id == entity.id else 0.0
-            return Identity(chain, entity.id, entity.link(), max(SETTLED, agreed), settled=True)
-        return Identity(chain, chain.link.id if chain.link else "", chain.link, chain.confidence)
+            return Identity(chain, entity.id, entity.link(), max(SETTLED, agreed), "recent")
+        return _as_ranked(chain)
+
+    def _less_erased(
+        self, identities: list[Identity], document: Document, moment: Moment
+    ) -> tuple[list[Identity], list[Chain]]:
+        kept, erased = list[Identity](), list[Chain]()
+        if not self._erased.any:
+            return identities, erased
+        for each in identities:
+            if not each.link and self._erased.covers(
+                _evidence(each.chain, document, "", moment), each.id, self.clusters
+            ):
+                erased.append(each.chain)
+            else:
+                kept.append(each)
+        self._erased.keep_out(erased, [each.chain for each in kept])
+        return kept, erased
+
+    def _leave(self, nil_ids: Iterable[str], kept: dict[str, Cluster], document: Document) -> None:
+        """Withdraws a relinked story from the clusters that it no longer names."""
+        for nil_id in nil_ids:
+            if (cluster := self.clusters.get(nil_id)) and cluster.id not in kept:
+                self.clusters.withdraw(cluster.id, document.article.id)
+                self.clusters.prune(cluster.id)
 
     def _promoted(self, identity: Identity, cluster: Cluster | None) -> Identity:
         """A name that joins a promoted cluster is its entity."""
-        if cluster and cluster.promoted and (entity := self._allowed(identity.chain, cluster.promoted)):
-            return Identity(identity.chain, entity.id, entity.link(), SETTLED, settled=True)
+        if cluster and cluster.promoted and (entity := _allowed(identity.chain, cluster.promoted, self._kb)):
+            return Identity(identity.chain, entity.id, entity.link(), SETTLED, "edit")
         return identity
-
-    def _allowed(self, chain: Chain, entity_id: str) -> Profile | None:
-        current = self._kb.current_id(entity_id)
-        return self._kb.profile(current) if current and self._kb.rules.allows(chain, current) else None
 
     def _remember(self, story: str, identities: list[Identity], time: float) -> list[str]:
         sure = [
             (each, sketch, names)
             for each in identities
-            if (sketch := each.chain.sketch) and not each.settled and (names := _known_as(each, sketch))
+            if (sketch := each.chain.sketch) and each.decided_by != "recent" and (names := _known_as(each, sketch))
         ][:MAX_SIGHTINGS]
         for each, sketch, names in sure:
-            linked = each.link is not None
-            self._recent.add(
-                names, Sighting(story, each.id, linked, each.chain.type, time, sketch.fields, sketch.topic)
-            )
+            facts = each.chain.type, time, sketch.fields, sketch.topic, each.link.title if each.link else None
+            self._recent.add(names, Sighting(story, each.id, each.link is not None, *facts))
         return list(dict.fromkeys(name for _, _, names in sure for name in names))
+
+
+def _as_ranked(chain: Chain) -> Identity:
+    return Identity(chain, chain.link.id if chain.link else "", chain.link, chain.confidence, chain.decided_by)
+
+
+def _allowed(chain: Chain, entity_id: str, kb: KnowledgeBase) -> Profile | None:
+    current = kb.current_id(entity_id)
+    return kb.profile(current) if current and kb.rules.allows(chain, current) else None
+
+
+def _evidence(chain: Chain, document: Document, group: str, moment: Moment) -> Evidence:
+    sketch = replace(chain.sketch or outline(chain), namesakes=chain.namesakes)
+    names, description = [chain.name, *chain.variants[:3]], next(iter(chain.described("type")), None)
+    group = NO_NEWS if is_no_news(chain) else group
+    return Evidence(document.article.id, group, moment.published, names, chain.type, description, sketch)
 
 
 def _known_as(identity: Identity, sketch: Sketch) -> list[str]:

@@ -10,11 +10,12 @@ from msgspec import Struct
 from nel_core.cluster.bearers import clusters_of
 from nel_core.cluster.clusters import Clusters, Parting
 from nel_core.hashing import digest
-from nel_core.kb.edits.format import Add, Edit, Merge, Promote, Remove, Undo
+from nel_core.kb.edits.format import Add, Edit, Forget, Merge, Promote, Remove, Undo
 from nel_core.kb.edits.live import Entry, LiveKB
 from nel_core.kb.profile import Profile
 from nel_core.messages.events import NIL, EntityMerged, EntityPromoted, EntityReference, EntityRestored, Event
 from nel_core.publish import announce
+from nel_core.publish.erasure import Erased
 from nel_core.state import Table, Transaction
 
 EDITS = 500  # in one tick
@@ -34,6 +35,7 @@ class Mark(Struct):
 class Ledger:
     def __init__(self, transaction: Transaction, kb: LiveKB) -> None:
         self._kb, self._marks, self._clusters = kb, Table(transaction, "edit", Mark), Clusters(transaction)
+        self._erased = Erased(transaction)
 
     @property
     def is_behind(self) -> bool:
@@ -52,8 +54,13 @@ class Ledger:
                 events += self._carry_out(entry, upsets[-1])
         for entry in new:
             self._marks.put(digest(entry.edit.id), Mark())
-            events += self._carry_out(entry, entry.edit)
+            events += self._erase(entry.edit) if isinstance(entry.edit, Forget) else self._carry_out(entry, entry.edit)
         return events
+
+    def _erase(self, edit: Forget) -> list[Event]:
+        ids = [edit.nil_id, survivor.id] if (survivor := self._clusters.get(edit.nil_id)) else [edit.nil_id]
+        self._erased.add(edit.nil_id, self._clusters)
+        return [announce.erased(nil_id, edit.time) for nil_id in dict.fromkeys(ids)]
 
     def _is_new(self, entry: Entry) -> bool:
         return self._marks.get(digest(entry.edit.id)) is None

@@ -1,7 +1,8 @@
 """Receipts for articles that come through no broker."""
 
 from nel_core.hashing import digest
-from nel_core.messages.article import Article, Receipt
+from nel_core.messages.article import Receipt
+from nel_core.messages.document import Document
 from nel_core.publish import Clock
 from nel_core.state import State, Table, Transaction
 
@@ -17,11 +18,12 @@ class Reruns:
         self._line, self._repeating = 0, True
         self._last: Receipt | None = None
 
-    def receipt(self, article: Article, kb: str) -> Receipt:
-        """After the KB's version has changed, the same file is no replay."""
+    def receipt(self, document: Document, kb: str) -> Receipt:
+        """After the KB or the model has changed, the same file is no replay."""
         self._line += 1
         transaction = Transaction(self._state)
-        lines, mark = Table(transaction, "line", Receipt), digest(article, kb, self._last)
+        lines, origin = Table(transaction, "line", Receipt), document.origin
+        mark = digest(document.article, origin.backfill, origin.earlier, kb, document.model, self._last)
         known = lines.get(self._line) if self._repeating else None
         if known and known.topic == mark:
             self._last = known

@@ -9,14 +9,17 @@ from typing import Protocol
 from rocksdict import AccessType, BlockBasedOptions, Cache, DBCompressionType, Options, Rdict, WriteBatch
 
 from nel_core.errors import NelError
-from nel_core.state import Writes
+from nel_core.publish import purging
+from nel_core.state import Writes, with_pending
 
 DATABASE = "memory"  # the RocksDB folder, inside the user's
 
 
 class Backend(Protocol):
     def read(self, key: str) -> bytes | None: ...
+    def keys_from(self, start: str) -> Iterator[str]: ...
     def write(self, writes: Writes) -> None: ...
+    def purge(self, erasures: int | None) -> None: ...
     def close(self) -> None: ...
 
 
@@ -37,6 +40,13 @@ class Store:
     def __delitem__(self, key: str) -> None:
         self._writes[key] = None
 
+    def keys_from(self, start: str) -> Iterator[str]:
+        return with_pending(self._opened().keys_from(start), self._writes, start)
+
+    def purge(self, erasures: int | None = None) -> None:
+        """Rids the files of all that was deleted. Given a count of erasures, it does so only once for that count."""
+        self._opened().purge(erasures)
+
     @contextmanager
     def batch(self) -> Iterator[None]:
         try:
@@ -54,6 +64,10 @@ class Store:
         if self._backend is None:
             raise NelError("the linker is closed")
         return self._backend
+
+
+class InUse(NelError):
+    pass
 
 
 class _Folder:
@@ -74,14 +88,21 @@ class _Folder:
             self._db = Rdict(str(folder / DATABASE), options, access_type=access)
         except Exception as error:  # rocksdict raises nothing narrower
             if "/LOCK:" in str(error):
-                raise NelError(
-                    f"the state in {folder} is in use; stop the other linker, or use another folder"
-                ) from None
+                raise InUse(f"the state in {folder} is in use; stop the other linker, or use another folder") from None
             raise NelError(f"cannot open the state in {folder}: {getattr(error, 'strerror', error)}") from None
 
     def read(self, key: str) -> bytes | None:
         value: bytes | None = self._db.get(key.encode())
         return value
+
+    def keys_from(self, start: str) -> Iterator[str]:
+        return map(bytes.decode, self._db.keys(from_key=start.encode()))  # type: ignore[arg-type]
+
+    def purge(self, erasures: int | None) -> None:
+        if erasures is None or purging.is_due(self._folder / DATABASE, erasures):
+            for bounds in purging.slices(self._db):
+                purging.compact(self._db, bounds)
+            purging.note(self._folder / DATABASE, erasures or 0)
 
     def write(self, writes: Writes) -> None:
         batch = WriteBatch(raw_mode=True)
@@ -112,6 +133,12 @@ class _Scratch:
     def read(self, key: str) -> bytes | None:
         row = self._db.execute("SELECT value FROM state WHERE key = ?", (key,)).fetchone()
         return row[0] if row else None
+
+    def keys_from(self, start: str) -> Iterator[str]:
+        return (key for (key,) in self._db.execute("SELECT key FROM state WHERE key >= ? ORDER BY key", (start,)))
+
+    def purge(self, erasures: int | None) -> None:
+        """Its file has no name, and ends with the process."""
 
     def write(self, writes: Writes) -> None:
         with self._db:

@@ -1,14 +1,19 @@
 """A story's versions and their order."""
 
 import re
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from nel_core.hashing import digest
+from nel_core.messages.article import Receipt
 from nel_core.messages.document import Document
 
 _PART = re.compile(r"([0-9]+)|([^0-9]+)")
+MAX_STEPS = 10
+
+Fate = Literal["linked", "skipped", "retracted", "held", "repeated", "superseded", "dead-lettered"]
 
 
 class Version(Struct, array_like=True):
@@ -17,12 +22,13 @@ class Version(Struct, array_like=True):
     arrival: tuple[float, int, int]  # the record's timestamp, partition and offset
     digest: str  # of the whole article
     open: bool = False  # a kill that named no version
+    live: bool = True  # as opposed to an archive's copy
 
     @property
-    def rank(self) -> tuple[list[tuple[int, str]], bool, tuple[float, int, int]]:
-        """Numbers compare as numbers, so "10" follows "9". Of one version, a kill is last."""
+    def rank(self) -> tuple[list[tuple[int, str]], bool, bool, tuple[float, int, int]]:
+        """Numbers compare as numbers, so "10" follows "9". Of one version, an archive's is first and a kill last."""
         parts = [(int(digits) if digits else -1, text) for digits, text in _PART.findall(self.label or "")]
-        return parts, self.kill, self.arrival
+        return parts, self.kill, self.live, self.arrival
 
 
 class Traces(Struct, array_like=True):
@@ -30,6 +36,17 @@ class Traces(Struct, array_like=True):
 
     clusters: list[tuple[str, str]] = []  # a name's key, and its cluster
     names: list[str] = []  # of its sightings
+
+
+class Step(Struct, array_like=True):
+    """A record of the story, and what became of it."""
+
+    receipt: Receipt
+    file: str | None
+    version: str | None
+    fate: Fate
+    revision: int | None = None
+    note: str | None = None
 
 
 class Story(Struct, omit_defaults=True):
@@ -41,6 +58,25 @@ class Story(Struct, omit_defaults=True):
     decision: str = ""  # where the standing version's event is stored
     traces: Traces | None = None
     secret: bool = False  # it was killed under embargo, or before it came
+    steps: list[Step] = []  # the latest
+
+    def note(self, document: Document, fate: Fate, revision: int | None = None, note: str | None = None) -> None:
+        step = Step(document.receipt, document.origin.file, document.article.version, fate, revision, note)
+        at = next((n for n, known in enumerate(self.steps) if known.receipt == step.receipt), None)
+        if at is None:
+            self.steps = [*self.steps, step][-MAX_STEPS:]
+        else:  # it was held
+            self.steps[at] = step
+
+    def drop_held(self) -> None:
+        self.held = None
+        self.steps = [replace(step, fate="superseded") if step.fate == "held" else step for step in self.steps]
+
+    def remnant(self) -> "Story | None":
+        """What outlasts the story: consumers keep its highest revision, so the next must still be higher."""
+        if self.standing and (self.revision > 1 or self.standing.kill):
+            return Story(revision=self.revision, revised=self.revised, standing=self.standing, secret=self.secret)
+        return None
 
     def version_of(self, document: Document) -> Version:
         article, receipt, latest = document.article, document.receipt, self.held or self.standing
@@ -51,6 +87,7 @@ class Story(Struct, omit_defaults=True):
             arrival=(receipt.timestamp.timestamp(), receipt.partition, receipt.offset),
             digest=digest(article),
             open=kill and article.version is None,
+            live=not (document.origin.backfill or document.origin.earlier),
         )
 
     def admits(self, version: Version) -> bool:

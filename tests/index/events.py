@@ -65,6 +65,10 @@ def restored(nil_id, **fields):
     return _checked(_about("restored", nil_id, **fields))
 
 
+def erased(nil_id):
+    return _checked(_about("erased", nil_id))
+
+
 def fill(index, events):
     for event in events:
         with index.db:

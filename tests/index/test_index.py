@@ -92,7 +92,7 @@ def test_a_bad_event_is_reported_and_changes_nothing(tmp_path):
     assert summary(Index(tmp_path / "db")) == RIGHT
 
 
-@pytest.mark.parametrize("change", ["PRAGMA user_version = 2", "PRAGMA application_id = 0"])
+@pytest.mark.parametrize("change", ["PRAGMA user_version = 3", "PRAGMA application_id = 0"])
 def test_another_format_is_refused(tmp_path, change):
     Index(tmp_path / "db").db.execute(change)
     with pytest.raises(sqlite3.DatabaseError, match="not an index"):
@@ -105,10 +105,10 @@ def test_it_reads_kafka_and_resumes(tmp_path):
         broker.create("linked-articles", 3)
         broker.create("entity-events", 1)
         connection, read = Connection(broker.address), ["--broker", broker.address, "--no-follow"]
-        clients.send(connection, topics.ENTITY_EVENTS, [(b"key", event) for event in [None, *FEED[11:]]])
+        clients.send(connection, topics.ENTITY_EVENTS, [clients.Message(b"key", event) for event in [None, *FEED[11:]]])
         code, said = nel_index(tmp_path / "db", *read)
         assert (code, "entity-events:0:0: not an event" in said) == (1, True)
-        clients.send(connection, topics.LINKED, [(None, event) for event in FEED[:11]])
+        clients.send(connection, topics.LINKED, [clients.Message(None, event) for event in FEED[:11]])
         code, said = nel_index(tmp_path / "db", *read)
         assert (code, "Indexed 11 events" in said) == (0, True)
     finally:

@@ -8,7 +8,7 @@ from functools import cache
 from nel_core.cluster.sketch import sketch
 from nel_core.linker import open_kb
 from nel_core.messages.article import Article, Receipt
-from nel_core.messages.document import Candidate, Chain, Description, Document, Mention
+from nel_core.messages.document import Candidate, Chain, Description, Document, Mention, Origin
 from nel_core.publish import Policy, Publisher
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
@@ -36,10 +36,12 @@ def chain_of(
     chain.salience = 1 / (1 + start)
     chain.link = kb().profile(kb().id_of(link)).link() if link else None
     chain.candidates = [Candidate(kb().id_of(title), "name", 0, 1, 1, 0, 0, 0.4) for title in (link, maybe) if title]
+    for candidate, title in zip(chain.candidates, filter(None, (link, maybe)), strict=True):
+        candidate.title = title
     return chain
 
 
-def document(article_id, marked, receipt, **fields):
+def document(article_id, marked, receipt, origin=None, **fields):
     """`marked` is the body, with each name as [Name|key=value|...] for the arguments of `chain_of`."""
     body, chains = "", []
     for number, part in enumerate(re.split(r"[][]", marked)):
@@ -47,7 +49,7 @@ def document(article_id, marked, receipt, **fields):
         if number % 2:
             chains.append(chain_of(text, len(body), **dict(setting.split("=") for setting in settings)))
         body += text
-    made = Document(Article(id=article_id, body=body, **fields), receipt, chains=chains)
+    made = Document(Article(id=article_id, body=body, **fields), receipt, origin or Origin(), chains=chains)
     sketch(made)
     return made
 
@@ -57,9 +59,14 @@ def words(seed, count=40):
     return " ".join("".join(chance.choices("bcdfgklmnprtvaiou", k=7)) for _ in range(count))
 
 
+class State(dict):
+    def keys_from(self, start):
+        return iter(sorted(key for key in self if key >= start))
+
+
 class Feed:
     def __init__(self, state=None, **policy):
-        self.state, self.now, self.offset, self.policy = {} if state is None else state, START, 0, Policy(**policy)
+        self.state, self.now, self.offset, self.policy = State() if state is None else state, START, 0, Policy(**policy)
         self.events = []
 
     @property

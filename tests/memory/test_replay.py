@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from nel_core import NelError
 from nel_core.messages.article import Receipt
 from nel_core.state import PIECE, Transaction
-from tests.memory.feed import CHEF, HOUR, START, STRIKER, Feed, document
+from tests.memory.feed import CHEF, HOUR, START, STRIKER, Feed, State, document
 
 TEXTS = [
     *CHEF,
@@ -39,7 +39,7 @@ class Crash(Exception):
     pass
 
 
-class Fragile(dict):
+class Fragile(State):
     """Stops for good after so many writes."""
 
     writes_left = -1
@@ -132,9 +132,9 @@ def test_a_value_in_pieces_changes_whole_or_not_at_all(before, after):
         assert Transaction(state).get("key") in (old, new)
     assert Transaction(state).get("key") == new
     write(state, None)
-    assert list(state) == ["format"]
+    assert state == {}
 
 
 def test_a_later_format_is_refused():
-    with pytest.raises(NelError, match="format 2"):
-        Feed({"format": b"2"}).send("a", "Text")
+    with pytest.raises(NelError, match="format 3"):
+        Feed({"format": b"3"}).send("a", "Text")

@@ -238,21 +238,22 @@ def test_a_story_is_remembered_for_thirty_days():
     assert feed.send("a", "One", version="1")[0].revision == 1
 
 
-@pytest.mark.parametrize("late_versions", [[], ["4"]])
-def test_a_kill_outranks_every_revision_of_a_forgotten_story(late_versions):
+def test_revisions_keep_rising_after_a_story_is_forgotten():
     feed = Feed()
+
+    def a_month_later(*article, **fields):
+        feed.now += 31 * DAY
+        feed.send(f"other {feed.offset}", "Other news")
+        return [event.revision for event in feed.send(*article, **fields)]
+
     for version in "123":
         feed.send("a", "Text", version=version)
-    feed.now += 31 * DAY
-    assert feed.send("b", "Other news")[0].revision == 1
-    for version in late_versions:
-        feed.send("a", "Text", version=version)
-    assert feed.send("a", status="withheld", version="4")[0].revision == 4
-    assert feed.send("a", "Corrected", version="5")[0].revision == 5
-    feed.now += 31 * DAY
-    feed.send("c", "Other news")
-    assert feed.send("a", status="canceled")[0].revision == 6
-    assert feed.send("a", "Overtaken", version="1") == []
+    feed.send("b", "Text")
+    assert a_month_later("a", "Overtaken", version="2") == []
+    assert a_month_later("a", "Corrected", version="4") == [4]
+    assert a_month_later("a", status="canceled") == [5]
+    assert a_month_later("a", "Corrected", version="4") == []
+    assert a_month_later("b", status="canceled") == [2]
 
 
 def test_near_copies_share_a_group():

@@ -20,7 +20,7 @@ def secured(mock, tmp_path):
 @pytest.mark.parametrize("mechanism", MECHANISMS)
 def test_commands_sign_in_over_tls(secured, mechanism):
     connection = Connection(**secured, sasl_mechanism=mechanism)
-    clients.send(connection, topics.ARTICLES, [(None, b"hello")])
+    clients.send(connection, topics.ARTICLES, [clients.Message(None, b"hello")])
     assert [record.value for record in clients.read(connection, [topics.ARTICLES])] == [b"hello"]
 
 

@@ -53,7 +53,9 @@ def test_a_topic_that_would_lose_data_is_refused(address, topic, partitions, set
 
 def test_a_broker_with_no_way_to_create_topics_makes_its_own(mock):
     connection = Connection(mock.address)
-    assert clients.send(connection, topics.DEAD_LETTERS, [(b"a", b"1"), (b"b", None)]) == 2
+    assert (
+        clients.send(connection, topics.DEAD_LETTERS, [clients.Message(b"a", b"1"), clients.Message(b"b", None)]) == 2
+    )
     records = clients.read(connection, [topics.DEAD_LETTERS])
     assert [(record.partition, record.value) for record in records] == [(0, b"1"), (0, None)]
 

@@ -72,13 +72,19 @@ class Remove(Stamped, kw_only=True, tag="kb.remove"):
     entity_id: Name
 
 
+class Forget(Stamped, kw_only=True, tag="kb.forget"):
+    """A cluster is erased for good. The log is kept for ever, so this holds no name."""
+
+    nil_id: Name
+
+
 class Undo(Stamped, kw_only=True, tag="kb.undo"):
     """The KB is as if that edit had never been made."""
 
     edit_id: Name
 
 
-Edit = Add | Promote | AddAlias | Pin | Block | Merge | Remove | Undo
+Edit = Add | Promote | AddAlias | Pin | Block | Merge | Remove | Forget | Undo
 
 encode = msgspec.json.encode
 _decode = msgspec.json.Decoder(Edit).decode
@@ -113,7 +119,7 @@ def decode(data: bytes) -> Edit:
 
 def _check(edit: Edit) -> None:
     match edit:
-        case Promote() if not edit.nil_id.startswith(NIL):
+        case Promote() | Forget() if not edit.nil_id.startswith(NIL):
             raise BadEdit(f"{edit.nil_id!r} is no cluster's id, which starts with {NIL!r}")
         case Add() | Promote() if edit.entity.key.startswith(NIL):
             raise BadEdit(f"an entity's id cannot start with {NIL!r}, as clusters' do")

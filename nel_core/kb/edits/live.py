@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from nel_core.kb.aliases import Posting
 from nel_core.kb.edits.folder import Records
-from nel_core.kb.edits.format import BadEdit, Edit, Undo, decode
+from nel_core.kb.edits.format import BadEdit, Edit, Forget, Undo, decode
 from nel_core.kb.edits.overlay import Overlay
 from nel_core.kb.profile import Profile
 from nel_core.kb.rules import Rules
@@ -38,6 +38,7 @@ class LiveKB:
         self.entries: list[Entry] = []
         self.unreadable: dict[int, str] = {}  # the records that are no edits, and why
         self.offset = 0  # of the next record
+        self.erasures = 0
         self._by_id: dict[str, Entry] = {}
         self._overlay = Overlay(snapshot)
         self.follow(source)
@@ -98,10 +99,14 @@ class LiveKB:
             self.unreadable[offset] = str(error)
             self._warn(offset, str(error))
             return None
-        if isinstance(entry.edit, Undo) and entry.edit.edit_id not in self._by_id:
-            entry.fault = f"there is no edit {entry.edit.edit_id}"
+        if isinstance(entry.edit, Undo):
+            if (undone := self._by_id.get(entry.edit.edit_id)) is None:
+                entry.fault = f"there is no edit {entry.edit.edit_id}"
+            elif isinstance(undone.edit, Forget):
+                entry.fault = "an erasure cannot be undone"
         if self._by_id.setdefault(entry.edit.id, entry) is not entry:
             return None
+        self.erasures += isinstance(entry.edit, Forget)
         self.entries.append(entry)
         return entry
 

@@ -1,0 +1,95 @@
+"""Erases a cluster, and keeps it from forming again. `scrubbing` then clears its name from the rest of the state."""
+
+import re
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from nel_core.cluster.clusters import Clusters, founding_id
+from nel_core.cluster.profile import Evidence
+from nel_core.hashing import digest
+from nel_core.language.terms import terms
+from nel_core.messages.document import Chain, Sketch
+from nel_core.state import NameTable, Table, Transaction
+
+
+class Names:
+    """Finds names in a text, whatever their case and what stands between their words."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        names = sorted(set(names), key=len, reverse=True)
+        forms = [r"[\W_]{0,3}".join(words) for name in names if (words := re.findall(r"[^\W_]+", name))]
+        self._pattern = re.compile(rf"(?<![^\W_])(?:{'|'.join(forms) or '(?!)'})(?![^\W_])", re.IGNORECASE)
+        self._terms = [found for name in names if (found := terms(name))]
+
+    def are_in(self, text: str | None) -> bool:
+        return bool(text and self._pattern.search(text))
+
+    def blanked(self, text: str) -> str:
+        return self._pattern.sub(lambda found: "█" * len(found[0]), text)
+
+    def strike_from(self, sketch: Sketch) -> None:
+        """Another name's sketch may say whose husband he is."""
+        theirs = {term for name in self._terms if name[-1] in sketch.said for term in name}
+        sketch.said = [term for term in sketch.said if term not in theirs]
+        sketch.places = [place for place in sketch.places if not self.are_in(place)]
+
+
+def distinctive(names: Iterable[str]) -> list[str]:
+    """The full names, if there are any. A surname is the person's only in their own stories."""
+    names = list(dict.fromkeys(names))
+    return [name for name in names if " " in name] or names
+
+
+class Scrub(Struct):
+    """What the rest of the state has yet to be searched for."""
+
+    ids: list[str] = []
+    names: list[str] = []
+    after: str = ""
+
+
+class Erased:
+    """All that stays of an erased cluster is its id, and the hashes of its names."""
+
+    def __init__(self, transaction: Transaction) -> None:
+        self._names, self._any = NameTable(transaction, "erased", bool), Table(transaction, "erasures", bool)
+        self.scrubs = Table(transaction, "scrub", Scrub)
+
+    @property
+    def any(self) -> bool:
+        return bool(self._any.get(""))
+
+    def add(self, nil_id: str, clusters: Clusters) -> None:
+        if clusters.is_erased(nil_id):
+            return
+        scrub = self.scrubs.get("") or Scrub()
+        if cluster := clusters.erase(nil_id):
+            for key in distinctive([*cluster.keys, *(key for each in cluster.evidence for key in each.sketch.keys)]):
+                self._names.put(key, True)
+            for evidence in cluster.evidence:
+                self.add_to_story(digest(evidence.article_id), evidence.sketch.keys[-1])
+            scrub.names += distinctive([cluster.name, *(name for each in cluster.evidence for name in each.names)])
+        self.scrubs.put("", Scrub([*scrub.ids, cluster.id if cluster else nil_id], scrub.names))
+        self._any.put("", True)
+
+    def add_to_story(self, story: str, key: str) -> None:
+        self._names.put((story, key), True)
+
+    def covers(self, new: Evidence, hint: str, clusters: Clusters) -> bool:
+        """Whether a name may be an erased one's. Only a namesake whom the feed already knows is told apart."""
+        if self._names.get((digest(new.article_id), new.sketch.keys[-1])) or (hint and clusters.is_erased(hint)):
+            return True
+        if clusters.is_erased(founding_id(new)):  # the state is being rebuilt, and met the erasure before the story
+            for key in new.sketch.keys:
+                self._names.put(key, True)
+            return True
+        return any(map(self._names.get, new.sketch.keys)) and not (clusters.get(hint) or clusters.would_join(new))
+
+    def keep_out(self, erased: list[Chain], others: list[Chain]) -> None:
+        """Drops what the story's other names say of the erased ones."""
+        names = Names(name for chain in erased for name in (chain.name, *chain.variants))
+        for chain in others if erased else ():
+            chain.descriptions = [each for each in chain.descriptions if not names.are_in(each.text)]
+            if chain.sketch:
+                names.strike_from(chain.sketch)

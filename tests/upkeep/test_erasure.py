@@ -1,0 +1,168 @@
+import json
+from contextlib import closing, nullcontext
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nel_core import Linker, NelError
+from nel_core.messages.document import Origin
+from nel_core.publish import scrubbing
+from nel_core.relink import again
+from nel_index.index import Index
+from nel_index.queries import Queries
+from tests.edits.test_ledger import EditedFeed
+from tests.index.events import emerged, erased, fill, linked, merged, restored
+from tests.memory.feed import CHEF, DAY, HOUR, START, STRIKER, document
+from tests.upkeep.tools import CHEFS, files_holding, ids, lines, nel
+
+HUSBAND = "[Piet Aldenhove|role=husband of Ilka Vornberg] and [Ilka Vornberg|role=chef] sell seafood in Cornwall."
+SURNAME = "[Vornberg] will cook seafood at her restaurant in Cornwall."
+
+
+def forget(feed, nil_id):
+    feed.submit("forget", nil_id=nil_id)
+    events = []
+    while feed.publisher.is_due():
+        events += feed.tick()
+    return [(type(event).__name__, event.nil_id) for event in events]
+
+
+def holds(feed, word):
+    return [key for key, value in feed.state.items() if word.encode() in key.encode() + value.lower()]
+
+
+@pytest.fixture
+def feed():
+    return EditedFeed()
+
+
+@pytest.mark.parametrize("step", [1, scrubbing.BYTES])
+def test_nothing_of_the_name_stays_in_the_state_or_comes_back(feed, monkeypatch, step):
+    monkeypatch.setattr(scrubbing, "BYTES", step)
+    texts, receipts = [*CHEF, HUSBAND, SURNAME], [feed.receipt() for _ in range(6)]
+    for n, text in enumerate(texts):
+        feed.send(str(n), text, receipts[n], url="https://example.org/ilka-vornberg")
+    first, nil_id = feed.events[0], feed.events[0].mentions[0].nil_id
+    ended = feed.name("misspelt", "[Ilka Fornberg|role=cook] runs a restaurant.")
+    feed.edit("merge", entity_id=ended, into=nil_id)
+    merge = feed.last
+    for hours in (1, 48):
+        feed.send(f"held {hours}", CHEF[0], embargoed_until=START + hours * HOUR, meta={"who": "Ilka Vornberg"})
+    feed.now += DAY
+    feed.tick()
+
+    assert forget(feed, ended) == [("EntityErased", ended), ("EntityErased", nil_id)]
+    assert [key.partition("/")[0] for key in holds(feed, "ornberg")] == ["held"]
+    feed.events.clear()
+    feed.now += 2 * DAY
+    feed.tick()
+    assert feed.edit("undo", edit_id=merge.id) == []
+    for n, text in enumerate(texts):
+        feed.send(str(n), text, receipts[n], url="https://example.org/ilka-vornberg")
+        feed.send(str(n), text, version="2")
+    feed.send("archive", CHEF[1], origin=Origin(backfill=True))
+    feed.send("new", HUSBAND)
+    feed.send("0", CHEF[0], origin=again(first)[1])
+    assert holds(feed, "ornberg") == holds(feed, "ilka") == []
+    assert {m.text for event in feed.events for m in getattr(event, "mentions", ())} == {"Piet Aldenhove"}
+    assert [event.body[name.start : name.end] for event in feed.events[:1] for name in event.erased] == [
+        "Ilka Vornberg"
+    ]
+
+
+def test_a_namesake_whom_the_feed_knows_is_left_alone(feed):
+    chef, striker = feed.name("chef", CHEF[0]), feed.name("striker", STRIKER)
+    forget(feed, chef)
+    assert feed.name("again", STRIKER) == striker
+    assert feed.send("more", CHEF[1])[0].mentions == []
+    assert feed.send("relative", "[Piet Vornberg] spoke.")[0].mentions
+
+
+def test_a_state_that_is_rebuilt_from_the_logs_does_not_form_it_again(feed):
+    forget(rebuilt := EditedFeed(), feed.name("0", CHEF[0]))
+    assert [rebuilt.send(str(n), text)[0].mentions for n, text in enumerate(CHEF)] == [[]] * 4
+    assert holds(rebuilt, "vornberg") == []
+
+
+def test_an_erasure_cannot_be_undone(feed):
+    forget(feed, feed.name("0", CHEF[0]))
+    feed.submit("undo", edit_id=feed.last.id)
+    assert feed.kb.entries[-1].fault == "an erasure cannot be undone"
+    assert feed.publisher.publish(document("1", CHEF[1], feed.receipt()))[0].mentions == []
+
+
+@given(
+    st.permutations(
+        [
+            linked("1", "[Ilka Vornberg|nil:a] met [Ann Lee|Q1]. ILKA VORNBERG.", meta={"k": ["ilka vornberg"]}),
+            linked("2", "[Vornberg|nil:b] cooks.", url="https://example.org/vornberg-cooks"),
+            linked("3", "Ilka Vornberg is back.", erased=[{"field": "body", "start": 0, "end": 13}]),
+            merged("nil:b", "nil:a"),
+            emerged("nil:a", "Ilka Vornberg"),
+            emerged("nil:b", "Vornberg"),
+            erased("nil:a"),
+        ]
+    )
+)
+def test_the_index_erases_whatever_the_order_of_events(events):
+    index = fill(Index(""), [*events, restored("nil:b"), *events])
+    index.purge()
+    assert "vornberg" not in "".join(index.db.iterdump()).lower()
+    story = Queries(index).story("1")
+    assert story.body == "█████████████ met Ann Lee. █████████████."
+    assert [entity["id"] for entity in story.event["entities"]] == ["Q1"]
+
+
+def test_a_relative_keeps_the_surname_in_the_index():
+    index = fill(Index(""), [linked("1", "[Vornberg|nil:a] and [Piet Vornberg|nil:p]"), erased("nil:a")])
+    assert Queries(index).story("1").body == "████████ and Piet Vornberg"
+
+
+def test_an_index_of_format_1_still_opens(tmp_path):
+    with closing(fill(Index(path := str(tmp_path / "index.db")), [linked("1", "[Ann Lee|nil:a]")]).db) as db:
+        db.executescript("DROP TABLE erased; PRAGMA user_version = 1")
+    assert Queries(index := Index(path)).entity("nil:a").name == "Ann Lee"
+    assert Queries(fill(index, [erased("nil:a")])).entity("nil:a") is None
+
+
+@pytest.mark.parametrize("running", [False, True])
+def test_the_command_leaves_the_name_in_no_stored_byte(tmp_path, running):
+    state, db = tmp_path / "state", tmp_path / "index.db"
+    events = nel("link", "--state", state, given=CHEFS)
+    nel("index", "--db", db, given=events)
+    nil_id, body = ids(events[0])["Ilka Vornberg"], CHEFS[0]["body"]
+    marks = [
+        {"start": at, "end": at + len(name), "entity": None}
+        for name in ("Ilka Vornberg", "Paris")
+        if (at := body.find(name))
+    ]
+    (examples := tmp_path / "corrections.jsonl").write_text(lines([{"id": "c0#1", "body": body, "gold": marks}]))
+    assert {"index.db", "corrections.jsonl"} < set(files_holding(tmp_path, "vornberg"))
+
+    with Linker(state=state) if running else nullcontext() as linker:
+        [event] = nel("forget", nil_id, "--state", state, "--db", db, "--author", "ann")
+        assert (event["type"], event["nil_id"]) == ("entity.erased", nil_id)
+        assert not running or linker.release() == [event]
+        assert files_holding(tmp_path, "vornberg") == []
+    [kept] = json.loads(examples.read_text())["gold"]
+    assert body[kept["start"] : kept["end"]] == "Paris"
+
+    replayed = nel("link", "--state", state, given=CHEFS)
+    nel("index", "--db", db, given=events + replayed)
+    assert (event in replayed) != running
+    assert files_holding(tmp_path, "vornberg") == []
+    assert {text for event in replayed[-3:] for text in ids(event)} == {"Paris", "Piet Aldenhove"}
+
+
+def test_the_command_refuses_what_it_cannot_erase(tmp_path):
+    [event] = nel("link", "--state", tmp_path, given=CHEFS[:1])
+    nel("kb", "promote", nil_id := ids(event)["Ilka Vornberg"], "--state", tmp_path, "--author", "ann")
+    for arguments, cause in [
+        (["Q90"], "no cluster's id"),
+        (["nil:0"], "has no cluster"),
+        ([nil_id], "nel kb undo"),
+        ([nil_id, "--db", tmp_path / "misspelt.db"], "there is no file"),
+    ]:
+        with pytest.raises(NelError, match=cause):
+            nel("forget", *arguments, "--state", tmp_path, "--author", "ann")

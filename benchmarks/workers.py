@@ -37,6 +37,7 @@ from tests.streams.feed import NEL, Feed
 DATA = Path(os.environ.get("NEL_DATA", "../shared/data"))
 BROKER = os.environ.get("NEL_TEST_BROKER")
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
+LIVE_RATE = 12  # articles a second: a million a day, which is one worker's share
 WINDOW = 300  # articles under way at once, since the mock broker keeps only 5 MB a partition
 
 
@@ -78,6 +79,22 @@ def pump(feed, articles, send=None):
         until(lambda: fewer_than(WINDOW), feed.logs)
     until(lambda: fewer_than(1), feed.logs)
     return time.monotonic() - started
+
+
+def latencies(feed, articles, rate):
+    """Sends them at random times, and gives how long each one's event took."""
+    sent, due, chance = {}, time.time(), random.Random(0)
+    for article in articles:
+        due += chance.expovariate(rate)
+        time.sleep(max(0, due - time.time()))
+        sent[article["id"]] = time.time()
+        feed.producer.produce(feed.name(topics.ARTICLES), json.dumps(article), article["id"])
+
+    def waits():
+        found = {key: at - sent[key] for at, record in feed.arrivals if (key := record.key().decode()) in sent}
+        return list(found.values()) if len(found) == len(sent) else None
+
+    return until(waits, feed.logs)
 
 
 def link_cpu(articles, options, state):
@@ -122,16 +139,35 @@ def scale(arguments, options, folder):
     print(f"ratio: {rates[1] / rates[0]:.2f}")
     with new_feed(4) as feed:
         feed.worker(*options).ready()
-        sent, due, chance = {}, time.time(), random.Random(0)
-        for article in articles[:1000]:
-            due += chance.expovariate(rates[0] / 2)
-            time.sleep(max(0, due - time.time()))
-            sent[article["id"]] = time.time()
-            feed.producer.produce(feed.name(topics.ARTICLES), json.dumps(article), article["id"])
-        feed.expect(len(sent))
-        waits = [at - sent[key] for at, record in feed.arrivals if (key := record.key().decode()) in sent]
-    cuts = statistics.quantiles(waits, n=100)
+        cuts = statistics.quantiles(latencies(feed, articles[:1000], rates[0] / 2), n=100)
     print(f"latency at {rates[0] / 2:.1f} a second, arriving at random: median {cuts[49]:.2f} s, p99 {cuts[98]:.2f} s")
+
+
+def backfill(arguments, options, folder):
+    """The live feed's latency on one worker, in turns with and without a backfill at its default rate."""
+    articles, waits, backfilled, seconds = news(arguments.articles), {False: [], True: []}, 0, 0
+    live, archive = articles[:-1000], folder / "archive.jsonl"
+    archive.write_text("\n".join(map(json.dumps, articles[-1000:])))
+    with new_feed(4) as feed:
+        feed.worker(*options).ready()
+        pump(feed, [{**article, "id": f"warm {article['id']}"} for article in live[:100]])
+        command = [*NEL, "produce", archive, "--backfill", "--checkpoint", folder / "sent.db", *feed.options]
+        for turn, start in enumerate(range(0, len(live) - 199, 200)):
+            with subprocess.Popen(command) if turn % 2 else nullcontext() as producer:
+                feed.arrivals.clear()
+                until(lambda: feed.arrivals or not producer, "the backfill")
+                started = time.monotonic()
+                waits[bool(producer)] += latencies(feed, live[start : start + 200], LIVE_RATE)
+                if producer:
+                    producer.kill()
+                    backfilled += sum(event["backfill"] for event in feed.seen())
+                    seconds += time.monotonic() - started
+            time.sleep(2)
+    cuts = {key: statistics.quantiles(found, n=100) for key, found in waits.items()}
+    for key, label in ((False, "alone"), (True, f"beside {backfilled / seconds:.1f} backfilled a second")):
+        figures = f"median {cuts[key][49]:.2f} s, p99 {cuts[key][98]:.2f} s"
+        print(f"{len(waits[key])} live articles at {LIVE_RATE} a second, {label}: {figures}")
+    print(f"ratio at p99: {cuts[True][98] / cuts[False][98]:.2f}")
 
 
 def memory(arguments, options, folder):
@@ -199,7 +235,7 @@ def _fill_changelog(feed, kb, documents, clusters):
 
 
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (cost, scale, memory, publish)}
+    measures = {measure.__name__: measure for measure in (cost, scale, backfill, memory, publish)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measures", nargs="+", choices=measures)
     parser.add_argument("--kb", help="the starter KB if none")

@@ -36,7 +36,7 @@ def forget(
     author: Author = None,
     connection: "Connection | None" = None,
 ) -> None:
-    """Erase a person whom the KB lacks from the feed's memory, the index and the examples. It cannot be undone."""
+    """Erase a person whom the KB lacks. They go from the state, the index and the examples, and for good."""
     check_feed(state, connection, needed=True)
     if not nil_id.startswith(NIL):
         raise NelError(f"{nil_id!r} is no cluster's id; for an entity in the KB, see `nel kb remove`")

@@ -59,9 +59,9 @@ def relink(
     max_lag: MaxLag = MAX_LAG,
     connection: "Connection | None" = None,
 ) -> None:
-    """Link published articles again, as a higher revision with the same NIL ids.
+    """Link published articles again.
 
-    With --broker the workers link them, and the KB and model that you name here serve only --dry-run.
+    Each gets a higher revision, and keeps its NIL ids. With --broker the workers link them, and the KB and model that you name here serve only --dry-run.
     """
     check_feed(state, connection, needed=not dry_run)
     if bool(ids) == bool(entity or since or until or every):

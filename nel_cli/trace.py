@@ -26,7 +26,7 @@ def trace(
     state: State = None,
     connection: "Connection | None" = None,
 ) -> None:
-    """Say what became of an article, and what decided each link. As text to a terminal, and otherwise as JSON."""
+    """Say what became of an article. With what decided each link, as text to a terminal and otherwise as JSON."""
     check_feed(state, connection, needed=True)
     if connection:
         from streams.inspection import trace_on_kafka

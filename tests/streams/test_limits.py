@@ -21,7 +21,9 @@ def travel(kb, article):
     """What each stage sends, with no broker between them."""
     pipeline, publisher = Pipeline(kb, Recipe()), Publisher({}, kb, Policy())
     handlers = [stages.stateless(stage, pipeline) for stage in (stages.EXTRACT, stages.SEARCH, stages.DISAMBIGUATE)]
-    record = SimpleNamespace(topic="articles", partition=0, offset=0, timestamp=1e9, value=json.dumps(article).encode())
+    record = SimpleNamespace(
+        topic="articles", partition=0, offset=0, timestamp=1e9, headers=None, value=json.dumps(article).encode()
+    )
     sent = []
     for handle in (*handlers, lambda record: stages.publish(publisher, record)):
         sent.append(handle(record)[0])

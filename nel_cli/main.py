@@ -6,7 +6,21 @@ from typing import Annotated
 import typer
 from rich.text import Text
 
-from nel_cli import dead_letters, evaluate, forget, index, kb, link, relink, serve, topics, trace, train, worker
+from nel_cli import (
+    annotators,
+    dead_letters,
+    evaluate,
+    forget,
+    index,
+    kb,
+    link,
+    relink,
+    serve,
+    topics,
+    trace,
+    train,
+    worker,
+)
 from nel_cli.terminal import errors, printable
 from nel_core import NelError
 
@@ -30,6 +44,7 @@ app.command()(forget.forget)
 app.command()(index.index)
 app.command()(serve.serve)
 app.command("eval")(evaluate.evaluate)
+app.command()(annotators.annotators)
 app.add_typer(train.app)
 app.add_typer(kb.app, name="kb")
 

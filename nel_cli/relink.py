@@ -61,7 +61,8 @@ def relink(
 ) -> None:
     """Link published articles again.
 
-    Each gets a higher revision, and keeps its NIL ids. With --broker the workers link them, and the KB and model that you name here serve only --dry-run.
+    Each gets a higher revision, and keeps its NIL ids. With --broker the workers link them, and the KB and model
+    that you name here serve only --dry-run.
     """
     check_feed(state, connection, needed=not dry_run)
     if bool(ids) == bool(entity or since or until or every):

@@ -1,15 +1,15 @@
 """The whole linker against stock spaCy, in words per CPU-second on one core; and how its time grows.
 
-usage: speed.py DATA KB [ARTICLES]
+usage: speed.py DATA KB [ARTICLES] [--extractor NAME]      (one extractor a run, so that none fills another's caches)
 """
 
 import os
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before NumPy loads
 
+import argparse
 import json
 import random
-import sys
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -22,6 +22,7 @@ from spacy.training import Example
 
 from nel_core import Linker
 from nel_core.extract.download import default_model
+from nel_core.extract.recognisers import DEFAULT, TRANSFORMER
 from nel_core.language.names import normalise
 from nel_core.linker import open_kb
 from nel_core.records import read_records
@@ -63,9 +64,9 @@ def teach(known: InMemoryLookupKB, names: set[str], kb) -> None:
             known.add_alias(name, [sense.id for sense in senses], [sense.weight / total for sense in senses])
 
 
-def against_spacy(articles: list[dict], kb: Path) -> None:
+def against_spacy(articles: list[dict], kb: Path, extractor: str) -> None:
     ner, nel = (spacy.load(default_model(), exclude=NOT_NER) for _ in range(2))
-    known, senses, linker = add_entity_linker(nel), open_kb(kb), Linker(kb)
+    known, senses, linker = add_entity_linker(nel), open_kb(kb), Linker(kb, extractor=extractor)
     linker.link({"id": "warm-up", "body": "Ada Lovelace lived in London."})
     names: set[str] = set()
 
@@ -92,14 +93,14 @@ def against_spacy(articles: list[dict], kb: Path) -> None:
         print(f"{system:28} {rate:7,.0f} words per CPU-second  {rate / rates[BASELINE]:.2f} x")
 
 
-def growth(articles: list[dict], kb: Path) -> None:
+def growth(articles: list[dict], kb: Path, extractor: str) -> None:
     """The same text is linked as one long article and as ten short ones, so that only the length differs."""
     draw = random.Random(0)
     bodies = [article["body"] for article in draw.sample(articles, min(len(articles), 150))]
     titles = [entity.title for entity, _ in zip(open_kb(kb).entities(), range(30_000), strict=False)]
     lists = [" ".join(f"{title} was there." for title in draw.sample(titles, 100)) for _ in range(50)]
     for what, pieces in (("ten times longer", bodies), ("with ten times the names", lists)):
-        short, long = Linker(kb), Linker(kb)
+        short, long = Linker(kb, extractor=extractor), Linker(kb, extractor=extractor)
         spent = Counter[str]()
         for start in range(0, len(pieces) - 9, 10):
             ten = pieces[start : start + 10]
@@ -111,12 +112,18 @@ def growth(articles: list[dict], kb: Path) -> None:
         print(f"An article {what} takes {spent['long'] / spent['short']:.1f} times the time")
 
 
-def main(data: Path, kb: Path, count: int | None) -> None:
+def main(data: Path, kb: Path, count: int | None, extractor: str) -> None:
     articles = [json.loads(record.data) for record in read_records(data / "news" / "bbc.jsonl.xz")]
     articles = articles[:: max(1, len(articles) // count)] if count else articles
-    against_spacy(articles, kb)
-    growth(articles, kb)
+    against_spacy(articles, kb, extractor)
+    if not extractor.startswith(TRANSFORMER):  # it would take an hour
+        growth(articles, kb, extractor)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]) if sys.argv[3:] else None)
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("kb", type=Path)
+    parser.add_argument("count", type=int, nargs="?")
+    parser.add_argument("--extractor", default=DEFAULT)
+    main(**vars(parser.parse_args()))

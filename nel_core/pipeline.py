@@ -18,6 +18,7 @@ from nel_core.learn.files import fingerprint, load
 from nel_core.messages.article import Article, Receipt
 from nel_core.messages.document import Chain, Document
 from nel_core.methods import DEFAULT, METHODS
+from nel_core.search import shortlist
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Pipeline:
         self.kb, self.recipe, self.method = kb, recipe, METHODS[recipe.method]
         if recipe.weights and not isinstance(self.method.ranker, Learned):
             raise NelError(f"the method `{recipe.method}` takes no weights")
+        self._hurries = recipe.method == DEFAULT and finders.is_fast(recipe.extractor)
 
     @cached_property
     def extractor(self) -> Extractor:
@@ -66,6 +68,8 @@ class Pipeline:
 
     def search(self, document: Document) -> Document:
         self.method.searcher(document.chains, self.kb)
+        if self._hurries:
+            shortlist(document.chains)
         document.kb = self.kb.version
         return document
 

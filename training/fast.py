@@ -36,7 +36,7 @@ from nel_core.records import read_records
 from nel_core.train.labelled import Labelled, marked, read_conll
 from nel_core.train.tagger import Marked, Score, fit_tagger, scores
 
-CONTEXT = ["shapes", "pairs", "elsewhere", "company"]
+CONTEXT = ["shapes", "elsewhere", "company"]
 KB = ["kb_words", "kb_names"]
 SETTINGS = {"cost": 0.05, "least_pages": 3, "least_weight": 0.02}
 HELD_OUT = 8  # one text in so many

@@ -30,7 +30,8 @@ def fingerprint(article: Article, names: list[str]) -> Fingerprint | None:
     shingles = np.zeros(max(1, len(words) - SHINGLE + 1), np.uint64)
     for place in range(min(SHINGLE, len(words))):
         shingles = (shingles + hashes[place : place + len(shingles)]) * np.uint64(0x9E3779B97F4A7C15)
-    phrases = np.unique(shingles >> np.uint64(24))[:SAMPLE].tolist()
+    ordered = np.sort(shingles >> np.uint64(24))
+    phrases = ordered[np.append(True, ordered[1:] != ordered[:-1])][:SAMPLE].tolist()  # np.unique is far slower
     return Fingerprint(phrases, [crc32(normalise(name).encode()) for name in names[:NAMES]])
 
 

@@ -1,13 +1,16 @@
 """Sparse unit vectors as bytes: a term is 32 bits, its hash in the upper 24 and its weight in the lower 8."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
 from math import sqrt
 from zlib import crc32
 
 import numpy as np
 
+from nel_core.language.memo import Memo
+
 TERM_BYTES = 4
+
+_hash = Memo(lambda term: crc32(term.encode()) & 0xFFFFFF00).__getitem__
 
 
 class Bag:
@@ -15,9 +18,9 @@ class Bag:
 
     def __init__(self, weights: Mapping[str, float], size: int) -> None:
         kept = sorted(sorted(weights, key=weights.__getitem__, reverse=True)[:size], key=_hash)
-        self._places = {term: place for place, term in enumerate(kept)}
-        self._hashes = np.array(list(map(_hash, kept)), "<u4")
-        self._weights = np.array(list(map(weights.__getitem__, kept)))
+        self._places = dict(zip(kept, range(len(kept)), strict=True))
+        self._hashes = np.fromiter(map(_hash, kept), "<u4", len(kept))
+        self._weights = np.fromiter(map(weights.__getitem__, kept), float, len(kept))
 
     def vector(self, without: Iterable[str] = ()) -> bytes:
         weights = self._weights.copy()
@@ -26,11 +29,6 @@ class Bag:
                 weights[self._places[term]] = 0
         scaled = weights * (255 / (sqrt(weights.dot(weights)) or 1)) + 0.5
         return bytes((self._hashes | scaled.astype("<u4"))[weights > 0].tobytes())
-
-
-@lru_cache(maxsize=30_000)
-def _hash(term: str) -> int:
-    return crc32(term.encode()) & 0xFFFFFF00
 
 
 def cosines(one: bytes, others: Sequence[bytes]) -> list[float]:

@@ -79,7 +79,7 @@ class Scene:
 
     @cached_property
     def direction(self) -> Matrix:
-        return direction(dict.fromkeys(self.terms, 1))
+        return direction(self.terms)
 
 
 class Name:
@@ -97,7 +97,11 @@ class Name:
         return set(map(self.scene.sentence_of, self.mentions))
 
     @cached_property
-    def sentence_terms(self) -> Bag:
+    def sentence_terms(self) -> set[str]:
+        return set[str]().union(*map(self.scene.sentence_terms.__getitem__, self.sentences))
+
+    @cached_property
+    def sentence_bag(self) -> Bag:
         return Bag(Counter(concatenated.from_iterable(self.scene.sentence_terms[i] for i in self.sentences)))
 
     @cached_property
@@ -106,7 +110,7 @@ class Name:
 
     @cached_property
     def direction(self) -> Matrix:
-        return direction({term: 1 for term in self.sentence_terms if term not in self.own_terms})
+        return direction(self.sentence_terms - self.own_terms)
 
     @cached_property
     def words_before(self) -> list[str]:
@@ -127,4 +131,4 @@ def entity_direction(entity: Profile) -> Matrix:
 
 @lru_cache(maxsize=10_000)
 def _direction(entity_terms: tuple[str, ...]) -> Matrix:
-    return direction(dict.fromkeys(entity_terms, 1))
+    return direction(entity_terms)

@@ -1,7 +1,6 @@
 """What `--extractor` names. A finder gives the names in an article's headline and body."""
 
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 
 from nel_core.extract.casing import Text
@@ -19,22 +18,18 @@ Finder = Callable[[Article, dict[Field, Text], KnowledgeBase], dict[Field, list[
 
 
 def finder(name: str) -> Finder:
-    if name == FAST:
-        return _shipped()
-    return FastFinder(Path(name)) if _is_own(name) else ChoosingFinder(recogniser(name))
+    if is_fast(name):
+        return FastFinder(None if name == FAST else Path(name))
+    return ChoosingFinder(recogniser(name))
 
 
 def fingerprint(name: str) -> str:
     """What an event's `model` says of this extractor: a hash of its weights if they are ours, or else of its name."""
-    if name == FAST or _is_own(name):
+    if is_fast(name):
         return hash_of([shipped_weights(), *([] if name == FAST else [Path(name)])])
     return "" if name == DEFAULT else digest(name)[:8]
 
 
-@cache
-def _shipped() -> Finder:
-    return FastFinder()
-
-
-def _is_own(name: str) -> bool:
-    return name.endswith(".gz") or (name not in (DEFAULT, TRANSFORMER) and Path(name).is_file())
+def is_fast(name: str) -> bool:
+    """Whether it is the fast extractor or a file from `nel train extractor`. The other models are folders."""
+    return name == FAST or name.endswith(".gz") or (name not in (DEFAULT, TRANSFORMER) and Path(name).is_file())

@@ -77,7 +77,7 @@ class Snapshot:
         except Exception as error:  # rocksdict raises nothing narrower
             raise NelError(f"the KB in {folder} is damaged ({error}); copy or build it again") from None
         # News names the same few thousand entities all day.
-        self._postings = lru_cache(20_000)(self._read_postings)
+        self._postings = lru_cache(40_000)(self._read_postings)
         self._profile = lru_cache(6_000)(self._read_profile)
 
     @property

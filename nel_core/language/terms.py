@@ -2,9 +2,11 @@
 
 import re
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
+from sys import intern
 
 from nel_core.language import word_list
+from nel_core.language.memo import Memo
 from nel_core.language.names import PLACE_OF_DEMONYM, normalise, split_title
 
 STOPWORDS = word_list("stopwords.txt")
@@ -23,11 +25,14 @@ def term(word: str) -> str:
     word = normalise(word)
     if place := PLACE_OF_DEMONYM.get(word):
         return term(split_title(place)[0].rpartition(" ")[2])
-    return _ENDING.sub("", word).removesuffix("e").removesuffix("y")
+    return intern(_ENDING.sub("", word).removesuffix("e").removesuffix("y"))
+
+
+_TERMS = Memo(lambda unspaced: tuple(filter(None, map(term, _WORD.findall(unspaced)))))
 
 
 def terms(text: str) -> list[str]:
-    return list(filter(None, map(term, _WORD.findall(text))))
+    return list(chain.from_iterable(map(_TERMS.__getitem__, text.split())))
 
 
 def sentence_starts(text: str) -> list[int]:

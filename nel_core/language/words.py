@@ -2,8 +2,10 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from itertools import accumulate
 
 from nel_core.language import table, word_list
+from nel_core.language.memo import Memo
 
 BREAK = "\n"  # the word that stands between paragraphs
 LONGEST_WRAPPED_LINE = 100
@@ -13,7 +15,7 @@ _ABBREVIATIONS = "|".join(map(re.escape, sorted(word_list("abbreviations.txt") |
 _LETTER = r"[\w\u0300-\u036f\u00ad]"
 _CLITIC = r"(?i:s|re|ve|ll|d|m)\b"
 _WORD = rf"""
-    [a-z]++(?![^\s,])
+    [A-Z]?+[a-z]++(?![^\s,])
   | (?:https?://|www\.)\S+
   | [A-Z]{{2,5}}\.[A-Z]{{1,2}}(?=>|\)|\s[a-z])
   | (?:[A-Z]\.){{1,8}}(?:[A-Z]\b)?(?!\w) | (?:[a-z]\.){{2,4}}
@@ -23,8 +25,9 @@ _WORD = rf"""
   | {_LETTER}+(?:(?:&(?=[A-Z])|['’](?!{_CLITIC})|\.(?=com\b)|(?<=[A-Za-z])-(?=\d)){_LETTER}+)*
   | --+ | \.\.+ | [^\s\x00-\x1f]
 """
-_UNWRAPPED = re.compile(rf"{_WORD} | [\n\r\u2028\u2029]\s*", re.VERBOSE)
-_WRAPPED = re.compile(rf"{_WORD} | (?:\n|\r(?!\n))\s+", re.VERBOSE)
+_UNWRAPPED = re.compile(rf"(?!\ )({_WORD} | [\n\r\u2028\u2029]\s*)", re.VERBOSE)
+_WRAPPED = re.compile(rf"(?!\ )({_WORD} | (?:\n|\r(?!\n))\s+)", re.VERBOSE)
+_AS_WORD = Memo(lambda word: BREAK if word.isspace() else word[:60])  # one copy of each, with its hash worked out
 _SENTENCE_ENDS = frozenset({".", "!", "?", "...", BREAK})
 _QUOTES = frozenset("\"'“”‘’`()[]")
 
@@ -35,11 +38,10 @@ class Passage:
     def __init__(self, text: str) -> None:
         # In hard-wrapped text only a blank or indented line starts a paragraph.
         wrapped = max(map(len, text.splitlines()), default=0) <= LONGEST_WRAPPED_LINE
-        found = list((_WRAPPED if wrapped else _UNWRAPPED).finditer(text))
-        self.text = text
-        self.starts = [match.start() for match in found]
-        self.ends = [match.end() for match in found]
-        self.words = [BREAK if (word := match[0]).isspace() else word[:60] for match in found]
+        parts = (_WRAPPED if wrapped else _UNWRAPPED).split(text)  # the gaps and the words by turns
+        edges = list(accumulate(map(len, parts)))
+        self.text, self.starts, self.ends = text, edges[:-1:2], edges[1::2]
+        self.words = list(map(_AS_WORD.__getitem__, parts[1::2]))
 
     def surface(self, first: int, stop: int) -> str:
         return self.text[self.starts[first] : self.ends[stop - 1]]

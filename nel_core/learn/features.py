@@ -1,4 +1,5 @@
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -42,4 +43,4 @@ def matrix(features: Sequence[Feature[T]], items: Sequence[T]) -> Matrix:
             columns.extend(zip(*values, strict=True))
         else:
             columns.append(values)
-    return np.array(columns, dtype=float).T
+    return np.fromiter(chain.from_iterable(columns), float, len(columns) * len(items)).reshape(-1, len(items)).T

@@ -1,6 +1,6 @@
 """What a bag of terms is about: as LDA topics, and as a direction among word vectors."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
 
 import numpy as np
@@ -24,6 +24,15 @@ class TermTable(Struct, dict=True):
     def _table(self) -> Matrix:
         return np.frombuffer(self.cells, np.int8).reshape(len(self.terms), -1).astype(np.float32)
 
+    @cached_property
+    def _cells(self) -> dict[str, bytes]:
+        width = len(self.cells) // len(self.terms)
+        return {term: self.cells[row * width : (row + 1) * width] for row, term in enumerate(self.terms)}
+
+    def sum(self, terms: Iterable[str]) -> Matrix:
+        cells = np.frombuffer(b"".join(filter(None, map(self._cells.get, terms))), np.int8)
+        return np.asarray(np.add.reduce(cells.reshape(-1, len(self.cells) // len(self.terms)), dtype=np.float32))
+
     def total(self, bag: Mapping[str, float]) -> Matrix:
         """The sum of the terms' rows, each times its count."""
         rows = self._rows
@@ -43,7 +52,7 @@ def topics(bag: Mapping[str, float]) -> Matrix:
     return np.asarray(total / total.sum())
 
 
-def direction(bag: Mapping[str, float]) -> Matrix:
-    """A unit vector, or zeros. The rows are already weighted by rarity."""
-    total = _table("vectors").total(bag)
+def direction(terms: Iterable[str]) -> Matrix:
+    """Of distinct terms: a unit vector, or zeros. The rows are already weighted by rarity."""
+    total = _table("vectors").sum(terms)
     return np.asarray(total / (np.sqrt(total @ total) or 1))

@@ -13,6 +13,8 @@ from nel_core.search.sieves import Sieve
 
 EVERY_SOURCE = ~Source(0)
 MAX_COUNTRIES = 3
+SHORTLIST = 5
+LONG_SHOT = 0.02  # of the favourite's commonness
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,14 @@ class Searcher:
             known = found.get(posting.id)
             if known is None or commonness > 2 * known.commonness:
                 found[posting.id] = Candidate(posting.id, query, posting.sources, commonness, posting.weight, 0.0, 0.0)
+
+
+def shortlist(chains: list[Chain]) -> None:
+    """Spares the ranker the long shots, unless the article says what the name is: that may single one out."""
+    for chain in chains:
+        if len(chain.candidates) > 1 and not chain.described("type"):
+            least = LONG_SHOT * chain.candidates[0].commonness
+            chain.candidates = [found for found in chain.candidates[:SHORTLIST] if found.commonness >= least]
 
 
 def _add_references(candidates: list[Candidate], request: Request) -> None:

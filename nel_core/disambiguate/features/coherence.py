@@ -28,6 +28,7 @@ class Company:
             self.categories.update(first.entity.categories)
             if first.entity.type != "place":
                 self.fields.update(first.entity.fields)
+        self.numbers = set(self.meaning)
         self.names = {name.key for name in scene.names}
 
     def own(self, name: Name) -> list[Pair]:
@@ -38,8 +39,8 @@ class Company:
 @feature
 def direct_links(pair: Pair) -> tuple[float, ...]:
     """Links to or from the others: all, those in its sentences, and weighted so that "United States" says little."""
-    meaning = pair.scene.shared(Company).meaning
-    numbers = (meaning.keys() & pair.entity.links) | (meaning.keys() & pair.entity.inlinks)
+    company = pair.scene.shared(Company)
+    meaning, numbers = company.meaning, (company.numbers & pair.entity.links) | (company.numbers & pair.entity.inlinks)
     others = [other for number in numbers for other in meaning[number][:1] if other.name is not pair.name]
     if not others:
         return 0, 0, 0, 0

@@ -26,7 +26,7 @@ def unigram_cosine(pair: Pair) -> float:
 
 @feature
 def sent_cont(pair: Pair) -> float:
-    return pair.name.sentence_terms.cosine(pair.entity.terms)
+    return pair.name.sentence_bag.cosine(pair.entity.terms)
 
 
 @feature
@@ -65,8 +65,8 @@ def shared_terms(pair: Pair) -> tuple[float, ...]:
     shared = (pair.entity.terms.keys() & pair.scene.terms.keys()) - pair.name.own_terms
     if not shared:
         return 0, 0, 0, 0
-    near = pair.name.sentence_terms
-    rarities = {term: _rarity(term) for term in shared}
+    near, words = pair.name.sentence_terms, lexicon()
+    rarities = {term: words.rarity.get(term, words.unseen_rarity) for term in shared}
     total = fsum(rarities.values())
     size = sqrt(len(pair.entity.terms) * len(pair.scene.terms))
     return total, total / size, fsum([r for term, r in rarities.items() if term in near]), max(rarities.values())
@@ -78,7 +78,7 @@ def title_terms(pair: Pair) -> tuple[float, ...]:
     rest = _title_terms(pair.entity.title) - pair.name.own_terms
     if not rest:
         return -1, -1
-    return len(rest & pair.scene.terms.keys()) / len(rest), len(rest & pair.name.sentence_terms.keys()) / len(rest)
+    return len(rest & pair.scene.terms.keys()) / len(rest), len(rest & pair.name.sentence_terms) / len(rest)
 
 
 @feature

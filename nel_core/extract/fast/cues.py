@@ -27,11 +27,6 @@ def shapes(page: Page) -> dict[int, str]:
     return found
 
 
-def pairs(page: Page) -> dict[int, str]:
-    words = page.words
-    return {at: f"{words[at - 1]} {words[at]}" for at in page.capitalised if at}
-
-
 def elsewhere(page: Page) -> dict[int, str]:
     """Whether the article also has the word in lower case, and with a capital that no full stop explains."""
     words, symbols, openers = page.words, page.shapes, page.openers
@@ -111,5 +106,5 @@ def _sense(senses: list[Posting], is_large: bool) -> str:
     return f"{standing} {best.type or ('proper' if best.proper > 0.5 else 'common')} {fame}"
 
 
-CUES: dict[str, Cue] = {cue.__name__: cue for cue in (shapes, pairs, elsewhere, company, kb_words, kb_names)}
+CUES: dict[str, Cue] = {cue.__name__: cue for cue in (shapes, elsewhere, company, kb_words, kb_names)}
 CUES |= {name: partial(topicality.bins, measure) for name, measure in topicality.MEASURES.items()}

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 
 from nel_core.extract.casing import Text
 from nel_core.extract.proposals import CALENDAR
 from nel_core.kb.base import KnowledgeBase
 from nel_core.language.kinds import KINDS
+from nel_core.language.memo import Memo
 from nel_core.language.names import COMPANY_SUFFIXES, GROUP_SUFFIXES, HONORIFICS, PARTICLES, PLACE_OF_DEMONYM
 from nel_core.language.terms import STOPWORDS
 from nel_core.language.words import BREAK
@@ -44,12 +44,11 @@ class Page:
             self.words += [*words, BREAK]
             for dash in _DASH.finditer(passage.text):  # "MIAMI - Ann Lee" has no hyphen
                 self.words[shift + passage.covering(*dash.span())[0]] = "--"
-        self.shapes = "".join(map(shape, self.words))
+        self.shapes = "".join(map(_SHAPES.__getitem__, self.words))
         self.capitalised = [found.start() for found in _CAPITALISED.finditer(self.shapes)]
         self.openers = {found.end() for found in _OPENING.finditer(self.shapes)}
 
 
-@lru_cache(maxsize=60_000)
 def shape(word: str) -> str:
     if word in _MARKS:
         return _MARKS[word]
@@ -65,6 +64,9 @@ def shape(word: str) -> str:
         return "S"
     casing = lexicon().casing.get(lower)
     return "C" if casing and casing.lower >= 50 else "N"  # a common word, or a name
+
+
+_SHAPES = Memo(shape)
 
 
 def traits(word: str) -> Iterator[str]:

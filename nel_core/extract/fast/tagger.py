@@ -5,7 +5,7 @@ a word's own features are summed once and kept.
 """
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 from math import tanh
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from msgspec import Struct
 from nel_core.errors import NelError
 from nel_core.extract.fast.cues import CUES
 from nel_core.extract.fast.page import Page, traits
+from nel_core.language.memo import Memo
 from nel_core.language.words import BREAK, is_ticker
 from nel_core.learn.features import Matrix
 
@@ -100,12 +101,11 @@ class Tagger(Struct, dict=True):
     def _word(self) -> Callable[[str], bytes]:
         rows, table = self._rows.get("", {}), self._table
 
-        @lru_cache(maxsize=60_000)
         def summed(word: str) -> bytes:
             own = [rows[trait] for trait in traits(word) if trait in rows]
             return bytes(np.add.reduce(table.take(own, axis=0), dtype=np.int16).tobytes())
 
-        return summed
+        return Memo(summed).__getitem__
 
 
 def cued(page: Page, cues: list[str]) -> Iterator[tuple[str, dict[int, str]]]:

@@ -7,25 +7,28 @@ from pathlib import Path
 
 from nel_core import NelError
 from nel_core.hashing import digest
-from nel_core.records import Record
 
 APPLICATION, FORMAT = 0x4E454C43, 1
 
 
 class Checkpoint:
-    """A record is known by its feed, file name, line and content, so a file may move, grow or be mended meanwhile."""
+    """A record is known by its feed and its content, so files may move, grow or be mended between runs."""
 
     def __init__(self, db: sqlite3.Connection, feed: str) -> None:
         self._db, self._feed = db, feed
+        db.execute("CREATE TEMP TABLE read (record TEXT PRIMARY KEY, times INT) WITHOUT ROWID")
 
-    def __contains__(self, record: Record) -> bool:
-        return bool(self._db.execute("SELECT 1 FROM sent WHERE record = ?", [self._key(record)]).fetchone())
+    def key(self, data: bytes) -> bytes:
+        """A record that comes again has another, since it may take a correction back."""
+        count = "INSERT INTO read VALUES (?, 1) ON CONFLICT DO UPDATE SET times = times + 1 RETURNING times"
+        [(times,)] = self._db.execute(count, [content := digest(data)]).fetchall()
+        return bytes.fromhex(digest(self._feed, content, times))
 
-    def add(self, record: Record) -> None:
-        self._db.execute("REPLACE INTO sent VALUES (?)", [self._key(record)])
+    def __contains__(self, key: bytes) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM sent WHERE record = ?", [key]).fetchone())
 
-    def _key(self, record: Record) -> bytes:
-        return bytes.fromhex(digest(self._feed, ascii(Path(record.source).name), record.line, record.data))
+    def add(self, key: bytes) -> None:
+        self._db.execute("REPLACE INTO sent VALUES (?)", [key])
 
 
 @contextmanager

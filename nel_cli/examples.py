@@ -8,7 +8,7 @@ from filelock import FileLock
 
 from nel_core.evaluate.gold import GoldArticle, GoldMention, read_gold
 from nel_core.hashing import digest
-from nel_core.publish.erasure import Names, distinctive
+from nel_core.publish.erasure import Names, full
 from nel_index.editing import Correction
 
 
@@ -32,11 +32,11 @@ def erase(path: Path, names: Collection[str], stories: Collection[str]) -> None:
     """Blanks someone's full names and, in a text that is about them, their others."""
     if not (names and path.exists()):
         return
-    full, every, stories = Names(distinctive(names)), Names(names), {story[:900] for story in stories}
+    telling, every, stories = Names(full(names)), Names(names), {story[:900] for story in stories}
     with FileLock(f"{path}.lock"):
         articles = read_gold([path]) if path.stat().st_size else []
         for article in articles:
-            if full.are_in(article.body) or str(article.id).rpartition("#")[0] in stories:
+            if telling.blanked(article.body) != article.body or str(article.id).rpartition("#")[0] in stories:
                 old, article.body = article.body, every.blanked(article.body)
                 article.gold = [m for m in article.gold if old[m.start : m.end] == article.body[m.start : m.end]]
         if left := [article for article in articles if article.gold]:

@@ -1,4 +1,4 @@
-from contextlib import ExitStack, closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,21 +10,22 @@ from nel_cli.broker import connected
 from nel_cli.display import show
 from nel_cli.index import DEFAULT_DATABASE, Database, Examples, examples_file, opened_index
 from nel_cli.kb_edits import Author, Editor, State, check_feed
+from nel_cli.options import option
 from nel_cli.terminal import errors, printable
 from nel_core import NelError
-from nel_core.cluster.clusters import Clusters
-from nel_core.cluster.profile import Cluster
-from nel_core.kb.edits.format import Merge, Promote, encode
+from nel_core.kb.edits.format import encode
 from nel_core.messages.events import NIL
 from nel_core.publish import announce
-from nel_core.publish.erasure import Names, distinctive
+from nel_core.publish.dossier import Dossier, dossier
+from nel_core.publish.erasure import Names, full
 from nel_core.publish.scrubbing import erase_now
 from nel_core.publish.stores import InUse, Store
-from nel_core.state import Transaction
 from nel_index.queries import Queries
 
 if TYPE_CHECKING:
     from streams.connection import Connection
+
+MOST_LOOKALIKES = 10
 
 
 @connected
@@ -33,6 +34,7 @@ def forget(
     state: State = None,
     db: Database = DEFAULT_DATABASE,
     examples: Examples = None,
+    dry_run: Annotated[bool, option("dry-run", "Only say who would be erased.")] = False,
     author: Author = None,
     connection: "Connection | None" = None,
 ) -> None:
@@ -43,60 +45,49 @@ def forget(
     for given in (db if db != DEFAULT_DATABASE else None, examples):
         if given and not given.is_file():
             raise NelError(f"there is no file {given}")
-    editor = Editor(connection, state, author=author)
-    cluster, namesakes, is_erased = _look_up(nil_id, state, connection)
-    nil_id = cluster.id if cluster else nil_id
-    _require_unpromoted(nil_id, editor)
-    names = {name for evidence in cluster.evidence for name in evidence.names} | {cluster.name} if cluster else set()
-    with ExitStack() as opened:
-        index = opened.enter_context(opened_index(db, examples)) if db.exists() else None
-        if not (cluster or is_erased or (index and Queries(index).entity(nil_id))):
-            raise NelError(f"the feed has no cluster {nil_id}; if it has expired, name an index that has it with --db")
-        edit = editor.draft("forget", nil_id=nil_id)
-        gold.erase(
-            examples_file(db, examples), names, [each.article_id for each in cluster.evidence] if cluster else []
-        )
+    editor, found = Editor(connection, state, author=author), _look_up(nil_id, state, connection)
+    with opened_index(db, examples) if db.exists() else nullcontext() as index:
+        found.names += Queries(index).known_as(found.id) if index else []
+        if not (found.names or found.is_erased):
+            hint = f"nor has {db}" if index else "if it has expired, name an index that has it with --db"
+            raise NelError(f"the feed has no cluster {found.id}; {hint}")
+        _describe(found, editor)
+        if dry_run:
+            return
+        edit = editor.draft("forget", nil_id=found.id)
+        gold.erase(examples_file(db, examples), found.names, found.articles)
         editor.submit([edit])
-        event = announce.erased(nil_id, edit.time)
+        event = announce.erased(found.id, edit.time)
         if index:
             with index.db:
                 index.apply(msgspec.json.encode(event))
-    _say(
-        _erase_from(state, nil_id)
-        if state
-        else "Sent to the workers. `publish` logs when its state holds no more of it."
-    )
+    _say(_erase_from(state, found.id) if state else "Sent to the workers; `publish` logs when its state is clear.")
     _say(f"Erased from the index {db}." if index else f"There is no index at {db}. Any other is erased by this event.")
-    if namesakes:
-        _say(f"Other clusters have this name, and stay unless you forget them too: {', '.join(namesakes)}")
-    named = Names(distinctive(names))
-    if naming := [entry.edit.id for entry in editor.kb.entries if named.are_in(encode(entry.edit).decode())]:
-        _say(f"The log of edits is kept for ever, and these hold the name: {', '.join(naming)}")
     show(event)
 
 
-def _look_up(
-    nil_id: str, state: Path | None, connection: "Connection | None"
-) -> tuple[Cluster | None, list[str], bool]:
-    """The cluster, the ids of its namesakes, and whether it has been erased already."""
+def _look_up(nil_id: str, state: Path | None, connection: "Connection | None") -> Dossier:
     if connection:
         from streams.inspection import copy_of_state
 
-        store = copy_of_state(connection, lambda key, _: key.startswith(("cluster/", "name/")))
+        store = copy_of_state(connection, lambda key, value: key.startswith("cluster/") or nil_id.encode() in value)
     else:
         store = Store(state, read_only=True)
     with closing(store):
-        clusters = Clusters(Transaction(store))
-        cluster = clusters.get(nil_id)
-        namesakes = [other.id for other in clusters.named(cluster.name) if other.id != cluster.id] if cluster else []
-        return cluster, namesakes, clusters.is_erased(nil_id)
+        return dossier(nil_id, store)
 
 
-def _require_unpromoted(nil_id: str, editor: Editor) -> None:
-    for edit in (entry.edit for entry in editor.kb.entries if not entry.undone):
-        promoted = isinstance(edit, Merge) and edit.entity_id == nil_id and not edit.into.startswith(NIL)
-        if promoted or (isinstance(edit, Promote) and edit.nil_id == nil_id):
-            raise NelError(f"an editor has made {nil_id} an entity of the KB; first run `nel kb undo {edit.id}`")
+def _describe(found: Dossier, editor: Editor) -> None:
+    """Who it is, and what an erasure cannot reach."""
+    _say(f"{found.id} " + (f"is {found.names[0]}." if found.names else "has been erased already."))
+    if others := [f"{other.name} ({other.id})" for other in found.lookalikes[:MOST_LOOKALIKES]]:
+        more = ", and more" * (len(found.lookalikes) > MOST_LOOKALIKES)
+        _say(f"These may be the same person, and stay unless you forget them too: {', '.join(others)}{more}")
+    if found.promoted:
+        _say(f"The KB has them as {found.promoted}. That stays, with its links, until `nel kb remove` and a relink.")
+    named = Names(full(found.names))
+    if naming := [entry.edit.id for entry in editor.kb.entries if named.are_in(encode(entry.edit).decode())]:
+        _say(f"The log of edits is kept for ever, and these hold the name: {', '.join(naming)}")
 
 
 def _erase_from(state: Path, nil_id: str) -> str:

@@ -63,11 +63,18 @@ def examples_file(db: Path, given: Path | None) -> Path:
     return given or db.with_name("corrections.jsonl")
 
 
+def _erase_examples(path: Path, names: set[str], stories: set[str]) -> None:
+    try:
+        gold.erase(path, names, stories)
+    except (NelError, OSError) as error:  # it must not hold up the index's own erasure, and every event behind that
+        errors.print(printable(f"{path} may still hold an erased name, so mend it by hand or delete it: {error}"))
+
+
 @contextmanager
 def opened_index(path: Path | None, examples: Path | None = None) -> Iterator[Index]:
     """An erasure in it is also one in the examples. With no path it is temporary."""
     try:
-        target = Index(str(path), partial(gold.erase, examples_file(path, examples))) if path else Index("")
+        target = Index(str(path), partial(_erase_examples, examples_file(path, examples))) if path else Index("")
         with closing(target.db):
             yield target
             target.purge()

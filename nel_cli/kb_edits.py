@@ -53,7 +53,12 @@ def check_feed(state: Path | None, connection: "Connection | None", *, needed: b
             raise NelError(f"{state} is a worker's state, which follows Kafka; give --broker instead")
         if needed:
             raise NelError(f"{state} holds no state; name the --state folder of `nel link`")
-    if needed and not (state or connection):
+    if needed and connection:
+        from streams import clients, topics
+
+        with clients.explained(connection):
+            topics.require_feed(connection)
+    elif needed and not state:
         raise NelError("say which feed: --broker for workers, or --state for `nel link`")
 
 

@@ -69,3 +69,6 @@ def main() -> None:
     except (NelError, OSError) as error:  # the second is a full disk, say
         errors.print(Text.assemble(("error: ", "bold red"), printable(str(error))))
         sys.exit(1)
+    except UnicodeEncodeError as error:
+        errors.print(Text.assemble(("error: ", "bold red"), f"{error.object[:80]!a} is not text in {error.encoding}"))
+        sys.exit(1)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from math import inf
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 import typer
@@ -20,12 +20,13 @@ from nel_core import BadArticle, Linker, NelError
 from nel_core.intake import parse_article
 from nel_core.intake.dates import read_time
 from nel_core.kb.edits.live import LiveKB
-from nel_core.linker import UNRECEIVED
+from nel_core.linker import UNRECEIVED, open_kb
 from nel_core.messages.document import Origin
 from nel_core.messages.events import ArticleLinked
 from nel_core.pipeline import Pipeline, Recipe
 from nel_core.publish import Policy
 from nel_core.relink import Change, Target, again, changes
+from nel_index.index import Index
 from nel_index.queries import Queries
 
 if TYPE_CHECKING:
@@ -67,6 +68,8 @@ def relink(
     check_feed(state, connection, needed=not dry_run)
     if bool(ids) == bool(entity or since or until or every):
         raise NelError("say which articles: either by their ids, or with --entity, --since, --until or --all")
+    if db and events:
+        raise NelError("give --db or --events, not both; NEL_* variables count too")
     if db and not db.is_file():
         raise NelError(f"there is no index at {db}")
     if not (db or events or connection):
@@ -74,10 +77,14 @@ def relink(
     span = _seconds(since, "--since", -inf), _seconds(until, "--until", inf)
     recipe, counts = Recipe(method, extractor, weights, all_demonyms), Counter[str]()
     with ExitStack() as opened:
-        queries = Queries(index := opened.enter_context(opened_index(None if events else db)))
-        if events or not db:
+        queries = Queries(index := opened.enter_context(opened_index(db)))
+        if not db:
             counts["faults"] += fill(index, events, connection, follow=False)[1]
         chosen = list(dict.fromkeys(ids or queries.chosen(entity or [], *span)))
+        if not chosen:
+            raise NelError("no linked article fits" + "; --entity takes an id, such as Q90" * bool(entity))
+        if kb is None and (dry_run or state):
+            _require_starter(queries.event(chosen[-1]))
         track = opened.enter_context(progress()) if connection and not dry_run else lambda items, *_: items
         jobs = _jobs(queries, track(chosen, "Sending", len(chosen)), bool(ids), counts)
         if dry_run:
@@ -86,11 +93,19 @@ def relink(
             summary = _send(jobs, connection, rate, max_lag)
         else:
             with Linker(kb, state=state, clustering=clustering, **vars(recipe)) as linker:
-                summary = _link(jobs, linker, counts)
+                summary = _link(jobs, linker, index, counts)
     errors.print(summary)
     if counts["corrected"]:
         errors.print(f"Left {counts['corrected']:,} that editors have corrected; name one by its id to relink it")
     raise typer.Exit(1 if counts["faults"] else 0)
+
+
+def _require_starter(event: dict[str, Any] | None) -> None:
+    """A forgotten --kb would put the starter's few links in place of the real ones."""
+    if event and not event["kb"].startswith((starter := open_kb(None)).version):
+        raise NelError(
+            f"these were not linked with the starter KB; give --kb, which for the starter is {starter.folder}"
+        )
 
 
 def _seconds(given: str | None, flag: str, default: float) -> float:
@@ -132,10 +147,13 @@ def _send(jobs: Iterable[Job], connection: "Connection", rate: float, max_lag: i
     return f"Sent {count:,} to be linked again"
 
 
-def _link(jobs: Iterable[Job], linker: Linker, counts: Counter[str]) -> str:
+def _link(jobs: Iterable[Job], linker: Linker, index: Index, counts: Counter[str]) -> str:
     for event, data, origin in jobs:
         try:
             show(*(news := linker.events(parse_article(data), origin)))
+            with index.db:
+                for each in news:
+                    index.apply(msgspec.json.encode(each))
             own = any(getattr(each, "article_id", None) == event.article_id for each in news)
             counts["relinked" if own else "late"] += 1
         except BadArticle as error:

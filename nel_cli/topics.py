@@ -19,6 +19,8 @@ from nel_core.messages.events import Event
 if TYPE_CHECKING:
     from streams.connection import Connection
 
+CHECKPOINT = Path("backfill.db")
+
 
 @connected
 def produce(
@@ -33,13 +35,15 @@ def produce(
     max_lag: MaxLag = MAX_LAG,
     checkpoint: Annotated[
         Path, option("checkpoint", "Where a backfill notes what it has sent.", metavar="FILE")
-    ] = Path("backfill.db"),
+    ] = CHECKPOINT,
 ) -> None:
     """Send articles to Kafka. A bad one is reported here, and not sent."""
     from streams import clients, topics
 
     if follow and backfill:
         raise NelError("--follow is for a live feed and --backfill for an archive; give one of them")
+    if not backfill and (rate, max_lag, checkpoint) != (RATE, MAX_LAG, CHECKPOINT):
+        raise NelError("--rate, --max-lag and --checkpoint need --backfill; without it these would go as today's news")
     articles = Articles.following(files or [], every) if follow else Articles([Path(file) for file in files or []])
     if backfill:
         count = _backfill(connection, articles, rate, max_lag, checkpoint)
@@ -62,11 +66,11 @@ def _backfill(connection: "Connection", articles: Articles, rate: float, max_lag
         progress() as track,
     ):
         for record, article in track(articles, "Sending"):
-            if record in sent:
+            if (key := sent.key(record.data)) in sent:
                 earlier += 1
                 continue
             send(article.id, record.data, Origin(backfill=True))
-            sent.add(record)
+            sent.add(key)
             count += 1
     if earlier:
         errors.print(

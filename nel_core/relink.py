@@ -35,17 +35,17 @@ def again(event: ArticleLinked) -> tuple[bytes, Origin]:
     """The article as our JSON, and what it is to keep."""
     if event.body is None:
         raise BadArticle("its event has no text, as with --no-text; send the article itself again", event.article_id)
-    article = {
-        name: getattr(event, name) for name in ("version", "published", "source", "url", "meta", "headline", "body")
-    }
-    if event.mentions_given:
+    article = {name: getattr(event, name) for name in ("version", "source", "url", "meta", "headline", "body")}
+    if "published" in event.given:
+        article["published"] = event.published
+    if "mentions" in event.given:
         article["mentions"] = [Span(mention.start, mention.end) for mention in event.mentions]
     kept = {(_id(m), m.text): m for m in reversed(event.mentions) if m.nil_id or m.decided_by == "recent"}
     precedents = [
         Precedent(m.field, m.start, m.end, m.text, _id(m), m.entity.title if m.entity else None, m.decided_by)
         for m in reversed(kept.values())
     ]
-    earlier = Earlier(event.id, event.revision, event.duplicate_group, precedents)
+    earlier = Earlier(event.id, event.revision, event.published, event.duplicate_group, precedents, event.erased)
     return msgspec.json.encode({"id": event.article_id, "language": "en", **article}), Origin(event.backfill, earlier)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from heapq import merge
-from itertools import groupby, takewhile
+from itertools import groupby, islice, takewhile
 from typing import Any, Generic, Protocol, TypeVar
 
 import msgspec
@@ -111,6 +111,14 @@ class Transaction:
             else:
                 with suppress(KeyError):
                     del self._state[key]
+
+
+def everything(state: State, prefix: str) -> Iterator[tuple[str, bytes]]:
+    """A scan for a reader. A transaction remembers all that it reads, so this uses one after another."""
+    after = ""
+    while chunk := list(islice(Transaction(state).scan(prefix, after), 1_000)):
+        yield from chunk
+        after = chunk[-1][0]
 
 
 def with_pending(stored: Iterator[str], pending: Writes, start: str) -> Iterator[str]:

@@ -1,43 +1,68 @@
 """Takes a person out of a story's event: their mentions go, and their name is blanked so that offsets still hold."""
 
 import re
-from collections.abc import Collection
+import unicodedata
+from collections.abc import Collection, Iterator
+from hashlib import blake2b
 from typing import Any
 
-BLANK = "█"
+LONGEST = 5  # words of a name
+
+_WORD = re.compile(r"[^\W_]+")
 
 
-def finder(names: Collection[str]) -> re.Pattern[str]:
-    """Whatever their case and what stands between their words."""
-    words = (re.findall(r"[^\W_]+", name) for name in sorted(names, key=len, reverse=True))
-    forms = "|".join(r"[\W_]{0,3}".join(each) for each in words if each)
-    return re.compile(rf"(?<![^\W_])(?:{forms or '(?!)'})(?![^\W_])", re.IGNORECASE)
+def hashed(name: str) -> bytes:
+    """The same whatever its case, its accents and what stands between its words."""
+    letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
+    return blake2b(letters.encode(), digest_size=10).digest()
 
 
-def strip(event: dict[str, Any], ids: Collection[str], known: Collection[str] = ()) -> set[str]:
-    """Gives the names that the event had for them. `known` are others to look for."""
-    theirs = [mention for mention in event["mentions"] if mention["nil_id"] in ids]
+def places(text: str, hashes: Collection[bytes], prose: bool = False) -> Iterator[tuple[int, int]]:
+    """In prose a name starts with a capital, so that "will hope" is none."""
+    words = list(_WORD.finditer(text := text.replace("%20", "   ")))
+    for at, first in enumerate(words):
+        if prose and first[0].islower():
+            continue
+        for last in words[at : at + LONGEST]:
+            if last.end() - first.start() < 200 and hashed(text[first.start() : last.end()]) in hashes:
+                yield first.start(), last.end()
+
+
+def strip(event: dict[str, Any], ids: Collection[str], full_names: set[bytes]) -> set[str]:
+    """Gives the names that the event had for those ids."""
+    mentions = event.get("mentions", [])
+    theirs, others = [m for m in mentions if m["nil_id"] in ids], [m for m in mentions if m["nil_id"] not in ids]
     spans = [*event.get("erased", ()), *({key: m[key] for key in ("field", "start", "end")} for m in theirs)]
-    if not (spans or known):
-        return set()
     names = {m["text"] for m in theirs} | {(event.get(s["field"]) or "")[s["start"] : s["end"]] for s in spans}
-    pattern, others = finder({*names, *known}), [m for m in event["mentions"] if m["nil_id"] not in ids]
-    event["mentions"], event["erased"] = others, spans
-    event["entities"] = [entity for entity in event["entities"] if entity["id"] not in ids]
-    for holder, key in [(event, "url"), *((entity, "description") for entity in event["entities"])]:
-        holder[key] = None if pattern.search(holder.get(key) or "") else holder.get(key)
-    event["meta"] = _blanked(event.get("meta"), pattern)
+    if not (hashes := full_names | set(map(hashed, names))):
+        return names
+    if theirs:
+        event["mentions"], event["erased"] = others, spans
+        event["entities"] = [entity for entity in event["entities"] if entity["id"] not in ids]
+    for holder, key in [(event, "url"), *((entity, "description") for entity in event.get("entities", ()))]:
+        if any(places(holder.get(key) or "", hashes)):
+            holder[key] = None
+    event["meta"] = _blanked_throughout(event.get("meta"), hashes)
     for field in filter(event.get, ("headline", "body")):
-        letters = list(_blanked(event[field], pattern))
+        text = event[field]
+        marked = [(span["start"], span["end"]) for span in spans if span["field"] == field]
+        letters = _blanked(text, [*marked, *places(text, hashes, prose=True)])
         for mention in (m for m in others if m["field"] == field):  # a relative keeps the surname
-            letters[mention["start"] : mention["end"]] = event[field][mention["start"] : mention["end"]]
+            letters[mention["start"] : mention["end"]] = text[mention["start"] : mention["end"]]
         event[field] = "".join(letters)
     return names
 
 
-def _blanked(value: Any, pattern: re.Pattern[str]) -> Any:
+def _blanked(text: str, spans: Collection[tuple[int, int]]) -> list[str]:
+    letters = list(text)
+    for start, end in spans:
+        letters[start:end] = "█" * len(text[start:end])
+    return letters
+
+
+def _blanked_throughout(value: Any, hashes: set[bytes]) -> Any:
     if isinstance(value, dict):
-        return {_blanked(key, pattern): _blanked(each, pattern) for key, each in value.items()}
+        return {_blanked_throughout(key, hashes): _blanked_throughout(each, hashes) for key, each in value.items()}
     if isinstance(value, list):
-        return [_blanked(each, pattern) for each in value]
-    return pattern.sub(lambda found: BLANK * len(found[0]), value) if isinstance(value, str) else value
+        return [_blanked_throughout(each, hashes) for each in value]
+    return "".join(_blanked(value, list(places(value, hashes)))) if isinstance(value, str) else value

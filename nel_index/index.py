@@ -13,7 +13,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from nel_index.erasure import finder, strip
+from nel_index.erasure import hashed, places, strip
 
 Event = dict[str, Any]
 
@@ -32,6 +32,7 @@ CREATE TABLE IF NOT EXISTS moves (id TEXT PRIMARY KEY, target TEXT, time REAL, t
 CREATE INDEX IF NOT EXISTS by_target ON moves (target);
 CREATE TABLE IF NOT EXISTS seen (move TEXT PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS erased (id TEXT PRIMARY KEY, purged INT);
+CREATE TABLE IF NOT EXISTS blanked (name BLOB PRIMARY KEY);  -- hashes
 CREATE TABLE IF NOT EXISTS offsets (topic TEXT, partition INT, next INT, PRIMARY KEY (topic, partition));
 PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {FORMAT};
 COMMIT;
@@ -52,7 +53,7 @@ class Index:
         db.row_factory = sqlite3.Row
         found = tuple(db.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone())
         if found == (APPLICATION, 1) or not db.execute("SELECT 1 FROM sqlite_master").fetchone():
-            db.executescript("PRAGMA journal_mode = WAL;" + SCHEMA)  # format 1 lacks only a table
+            db.executescript("PRAGMA journal_mode = WAL;" + SCHEMA)  # format 1 lacks only tables
         elif found != (APPLICATION, FORMAT):
             raise sqlite3.DatabaseError("it is not an index that this release can read")
         db.execute("PRAGMA synchronous = NORMAL")
@@ -102,8 +103,8 @@ class Index:
         return min(path[path.index(entity) :])
 
     def stored(self, n: int) -> Event:
-        """A linked article's event, with its text."""
-        query = "SELECT event, headline, body FROM articles JOIN texts ON texts.rowid = n WHERE n = ?"
+        """An article's event, with its text."""
+        query = "SELECT event, headline, body FROM articles LEFT JOIN texts ON texts.rowid = n WHERE n = ?"
         event, headline, body = self.db.execute(query, [n]).fetchone()
         return dict(json.loads(event), headline=headline, body=body)
 
@@ -112,8 +113,8 @@ class Index:
         old = db.execute("SELECT n, event FROM articles WHERE id = ?", [event["article_id"]]).fetchone()
         if old and _rank(json.loads(old["event"])) > _rank(event):
             return
-        if kind == "article.linked":
-            strip(event, {entity["id"] for entity in event["entities"] if self._is_erased(entity["id"])})
+        erased = {entity["id"] for entity in event.get("entities", ()) if self._is_erased(entity["id"])}
+        strip(event, erased, {name for (name,) in db.execute("SELECT name FROM blanked")})
         if old:
             db.execute("DELETE FROM links WHERE article = ?", [old["n"]])
             db.execute("DELETE FROM texts WHERE rowid = ?", [old["n"]])
@@ -159,7 +160,7 @@ class Index:
         ids = {each for (each,) in db.execute(f"{merged} SELECT id FROM ids", [entity])}
         naming = f"{merged} SELECT DISTINCT article FROM links WHERE current = ? AND entity IN ids"
         for (n,) in db.execute(naming, [entity, self.current(entity)]).fetchall():
-            names |= strip(event := self.stored(n), ids)
+            names |= strip(event := self.stored(n), ids, set())
             articles.add(event["article_id"])
             self._revise(event)
         for each in ids:
@@ -167,14 +168,27 @@ class Index:
             for table, column in (("names", "entity"), ("emerged", "id"), ("moves", "id")):
                 db.execute(f"DELETE FROM {table} WHERE {column} = ?", [each])
             db.execute("REPLACE INTO erased VALUES (?, 0)", [each])
-        for name in (name for name in names if len(name.split()) > 1):  # where the linker saw no name
-            for (n,) in db.execute("SELECT rowid FROM texts WHERE texts MATCH ?", [f'"{folded(name)}"']).fetchall():
-                strip(event := self.stored(n), (), [name])
-                self._revise(event)
-        pattern, described = finder(names), db.execute("SELECT id, description FROM emerged WHERE description NOT NULL")
-        told = [[other] for other, description in described if pattern.search(description)]
-        db.executemany("UPDATE emerged SET description = NULL WHERE id = ?", told)
+        self._blank(names)
         self._on_erase(names, articles)
+
+    def _blank(self, names: set[str]) -> None:
+        """Someone's full names, now and in later events, wherever the linker did not take them for another's."""
+        db, full = self.db, {folded(name) for name in names if len(name.split()) > 1}
+        if not full:
+            return
+        hashes, phrases = set(map(hashed, full)), " OR ".join(f'"{name}"' for name in full)
+        db.executemany("INSERT OR IGNORE INTO blanked VALUES (?)", [[each] for each in hashes])
+        found = {n for (n,) in db.execute("SELECT rowid FROM texts WHERE texts MATCH ?", [phrases])}
+        for n, fields in db.execute("SELECT n, json_extract(event, '$.url', '$.meta') FROM articles"):
+            if any(places(json.dumps(json.loads(fields), ensure_ascii=False), hashes)):
+                found.add(n)
+        for n in found:
+            self._revise(self.stored(n))
+        described = db.execute("SELECT id, description FROM emerged WHERE description NOT NULL").fetchall()
+        told = [[other] for other, description in described if any(places(description, hashes))]
+        db.executemany("UPDATE emerged SET description = NULL WHERE id = ?", told)
+        unused = "NOT EXISTS (SELECT 1 FROM links WHERE links.entity = names.entity)"  # its stories were all killed
+        db.executemany(f"DELETE FROM names WHERE words = ? AND {unused}", [[name] for name in full])
 
     def _name(self, entity: str, *names: str) -> None:
         self.db.executemany(

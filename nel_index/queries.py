@@ -108,6 +108,10 @@ class Queries:
         query = "SELECT name FROM links WHERE current = ? GROUP BY name ORDER BY count(*) DESC LIMIT ?"
         return [name for (name,) in self._rows(query, entity_id, SAMPLE)]
 
+    def known_as(self, entity_id: str) -> list[str]:
+        """Folded, and also from stories that have since been killed."""
+        return [words.strip() for (words,) in self._rows("SELECT words FROM names WHERE entity = ?", entity_id)]
+
     def named(self, text: str, limit: int = 9) -> list[Entity]:
         """Those with a name that has a word beginning with each of these, the most covered first."""
         if not (words := [" " + word for word in folded(text).split()[:12]]):

@@ -129,7 +129,10 @@ def _receipt(record: Record) -> Receipt:
 
 def _origin(record: Record, article: Article) -> Origin:
     try:
-        return msgspec.json.decode(dict(record.headers or ()).get(ORIGIN) or b"{}", type=Origin)
+        origin = msgspec.json.decode(dict(record.headers or ()).get(ORIGIN) or b"{}", type=Origin)
+        if origin.earlier and (article.embargoed_until or article.status != "usable"):
+            raise ValueError("a relink is of a published article, so it has no embargo and is no kill")
+        return origin
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise BadArticle(f"the header {ORIGIN} is malformed: {str(error)[:300]}", article.id) from None
 

@@ -90,6 +90,13 @@ def ensure(
     return {topic: counts[name] for name, topic in names.items()}
 
 
+def require_feed(connection: Connection) -> None:
+    """For a command that only looks, and should not answer from a feed that it has just made."""
+    with closing(KafkaAdminClient(**connection.client_settings())) as admin:
+        if not _partition_counts(admin, [name := ARTICLES.name(connection)]):
+            raise NelError(f"the broker has no topic {name}; check --topic-prefix")
+
+
 def cluster_id(connection: Connection) -> str:
     with closing(KafkaAdminClient(**connection.client_settings())) as admin:
         return str(admin.describe_cluster()["cluster_id"])

@@ -1,18 +1,24 @@
 """Which clusters an entity that is new to the KB stands for."""
 
+from math import log
+
 from nel_core.cluster import naming
 from nel_core.cluster.clusters import Clusters
 from nel_core.cluster.matching import contradicts, impossible
 from nel_core.cluster.profile import Cluster, Evidence
-from nel_core.cluster.sketch import outline
+from nel_core.cluster.sketch import TOPIC_TERMS, outline
+from nel_core.cluster.vectors import Bag, cosines
 from nel_core.kb.aliases import RELIABLE
 from nel_core.kb.base import KnowledgeBase
 from nel_core.kb.profile import Profile
-from nel_core.language.names import normalise
+from nel_core.language.names import normalise, split_title
+from nel_core.language.terms import terms
+from nel_core.learn.lexicon import lexicon
 from nel_core.messages.article import EntityType
 from nel_core.messages.document import Chain, Description
 
 MAX_NAMESAKES = 8  # with so many in the KB, a name is too common for a newcomer to be told by it
+ALIKE, MUCH_ALIKE = 0.04, 0.06  # cosines of an entity's text and a story's
 
 
 def namesakes(name: str, type_: EntityType, kb: KnowledgeBase) -> list[str]:
@@ -23,19 +29,34 @@ def namesakes(name: str, type_: EntityType, kb: KnowledgeBase) -> list[str]:
 
 def newcomer(cluster: Cluster, clusters: Clusters, kb: KnowledgeBase) -> Profile | None:
     """The entity that the cluster is, if the KB has gained it since the cluster's stories were linked."""
-    ids = namesakes(cluster.name, cluster.type, kb)
-    if not (cluster.evidence and 0 < len(ids) < MAX_NAMESAKES):
+    ids, passed_over = namesakes(cluster.name, cluster.type, kb), [each.sketch.namesakes for each in cluster.evidence]
+    if not (passed_over and 0 < len(ids) < MAX_NAMESAKES) or None in passed_over:
         return None
-    known = {kb.current_id(each) for evidence in cluster.evidence for each in evidence.sketch.namesakes}
-    chain = Chain(cluster.name, cluster.type, [])
+    known, chain = (
+        {kb.current_id(each) for some in passed_over for each in some or ()},
+        Chain(cluster.name, cluster.type, []),
+    )
     fitting = [
         entity
         for entity in map(kb.profile, ids)
         if entity and entity.id not in known and kb.rules.allows(chain, entity.id)
+        if _is_borne_out(entity, cluster, only=len(ids) == 1)
         if any(each.id == cluster.id for each in clusters_of(entity, clusters))
-        if len(ids) == 1 or _agrees(entity, cluster.name, cluster)
     ]
     return fitting[0] if len(fitting) == 1 else None
+
+
+def _is_borne_out(entity: Profile, cluster: Cluster, only: bool) -> bool:
+    """No editor has vouched for it, so the name is not enough. One word, or a title with a qualifier, may be many's."""
+    own, rarity, unseen = set(terms(cluster.name)), lexicon().rarity.get, lexicon().unseen_rarity
+    words = {term: rarity(term, unseen) * (1 + log(n)) for term, n in entity.terms.items() if term not in own}
+    contexts = [vector for each in cluster.evidence for vector in (each.sketch.topic, each.sketch.near)]
+    likeness, agrees = max(cosines(Bag(words, TOPIC_TERMS).vector(), contexts)), _agrees(entity, cluster.name, cluster)
+    if not only or " " not in cluster.name or split_title(entity.title)[1]:
+        return agrees and likeness >= MUCH_ALIKE
+    if entity.description or entity.abstract:
+        return agrees or likeness >= ALIKE
+    return cluster.type in ("person", "organisation") and normalise(entity.title) in cluster.keys
 
 
 def clusters_of(entity: Profile, clusters: Clusters) -> list[Cluster]:

@@ -1,5 +1,6 @@
 """An article on its way through the stages. Each stage fills in its own fields."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -60,7 +61,7 @@ class Sketch(Struct, array_like=True):
     near: bytes = b""  # the words around its mentions
     topic: bytes = b""  # the article's words
     company: bytes = b""  # the article's other entities
-    namesakes: list[str] = []  # the KB's entities of this name, which it was judged not to be
+    namesakes: list[str] | None = None  # the KB's entities of this name, which it was judged not to be
 
 
 class Fingerprint(Struct, array_like=True):
@@ -122,16 +123,26 @@ class Precedent(Struct, array_like=True):
             raise ValueError("an id with no title must be a cluster's")
 
 
+class ErasedName(Struct, frozen=True):
+    """Where the text names someone who has asked to be forgotten. A consumer that stores the text should blank it."""
+
+    field: Field
+    start: int
+    end: int
+
+
 class Earlier(Struct):
     """The event that a relinked article is to replace."""
 
     id: str
     revision: Annotated[int, Meta(ge=1, le=2**31)]
+    published: Annotated[datetime, Meta(tz=True)]  # as the article itself may have had no date
     duplicate_group: str
     precedents: list[Precedent]
+    erased: list[ErasedName]
 
 
-class Origin(Struct, frozen=True, omit_defaults=True):
+class Origin(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """How an article comes, where that is not as today's news on a topic."""
 
     backfill: bool = False

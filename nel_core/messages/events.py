@@ -6,7 +6,7 @@ from typing import Any, Literal
 from msgspec import UNSET, Struct, UnsetType
 
 from nel_core.messages.article import EntityType, Field
-from nel_core.messages.document import Decider
+from nel_core.messages.document import Decider, ErasedName
 
 SCHEMA = 1
 NIL = "nil:"  # how a cluster's id starts
@@ -42,14 +42,6 @@ class LinkedMention(Struct):
     label: str | UnsetType = UNSET  # a type of the user's own, which their extractor gave
 
 
-class ErasedName(Struct):
-    """Where the text names someone who has asked to be forgotten. A consumer that stores the text should blank it."""
-
-    field: Field
-    start: int
-    end: int
-
-
 class NamedEntity(Struct):
     """An entity that the article names, whether in the KB or not."""
 
@@ -82,7 +74,7 @@ class ArticleLinked(ArticleEvent, kw_only=True, tag="article.linked"):
     duplicate_group: str  # the same for near-copies of a story
     kb: str
     model: str
-    mentions_given: bool = False
+    given: list[Literal["published", "mentions"]] = []  # by the article, rather than found or assumed
     erased: list[ErasedName] = []
 
 
@@ -129,7 +121,7 @@ class EntityPromoted(EntityEvent, kw_only=True, tag="entity.promoted"):
 
 
 class EntityRestored(EntityEvent, kw_only=True, tag="entity.restored"):
-    """An editor or a rollback took back a merge or a promotion: `nil_id` stands for itself again."""
+    """A merge or a promotion was taken back: `nil_id` stands for itself again."""
 
 
 class EntityErased(EntityEvent, kw_only=True, tag="entity.erased"):

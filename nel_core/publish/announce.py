@@ -1,6 +1,6 @@
 """Builds the events."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from msgspec import UNSET
@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from nel_core.cluster.profile import Cluster
 from nel_core.hashing import digest
-from nel_core.messages.document import Document
+from nel_core.messages.document import Document, ErasedName
 from nel_core.messages.events import (
     ArticleEvent,
     ArticleLinked,
@@ -18,7 +18,7 @@ from nel_core.messages.events import (
     EntityErased,
     EntityMerged,
     EntityReference,
-    ErasedName,
+    EntityRestored,
     Event,
     LinkedMention,
     NamedEntity,
@@ -31,7 +31,8 @@ SAMPLES = 5
 
 
 def published(document: Document) -> datetime:
-    return min(document.article.published or document.receipt.timestamp, document.receipt.timestamp)
+    known = document.origin.earlier or document.article
+    return min(known.published or document.receipt.timestamp, document.receipt.timestamp)
 
 
 def event_id(article_id: str, revision: int, version: Version) -> str:
@@ -83,6 +84,7 @@ def linked(heading: dict[str, Any], document: Document, found: Identified, text:
                 words = document.text(m.field)[m.start : m.end]
                 mentions.append(LinkedMention(m.field, m.start, m.end, words, *verdict))
     mentions.sort(key=lambda mention: (mention.field == "body", mention.start))
+    erased = [ErasedName(m.field, m.start, m.end) for chain in found.erased for m in chain.mentions]
     return ArticleLinked(
         **heading,
         headline=document.article.headline if text else None,
@@ -92,8 +94,8 @@ def linked(heading: dict[str, Any], document: Document, found: Identified, text:
         duplicate_group=found.group,
         kb=document.kb,
         model=document.model,
-        mentions_given=document.article.mentions is not None,
-        erased=[ErasedName(m.field, m.start, m.end) for chain in found.erased for m in chain.mentions],
+        given=[name for name in ("published", "mentions") if getattr(document.article, name) is not None],
+        erased=list(dict.fromkeys(erased + (document.origin.earlier.erased if document.origin.earlier else []))),
     )
 
 
@@ -127,23 +129,26 @@ def merged(ended: str, survivor: Cluster, document: Document) -> EntityMerged:
     )
 
 
+def restored(nil_id: str, decision: str, now: float) -> EntityRestored:
+    return EntityRestored(id=digest("restored", nil_id, decision), nil_id=nil_id, time=datetime.fromtimestamp(now, UTC))
+
+
 def erased(nil_id: str, time: datetime) -> EntityErased:
     return EntityErased(id=digest("erased", nil_id), nil_id=nil_id, time=time)
 
 
 def without_text(event: Event) -> Event:
-    """For storing: a replayed document brings its text with it. An empty `meta` stays so, as it may be withheld."""
+    """For storing: a replayed document brings its text with it. A missing `url` or `meta` may be withheld."""
     if not isinstance(event, ArticleEvent):
         return event
-    text = {"headline": None, "body": None, "url": None} if isinstance(event, ArticleLinked) else {}
-    return replace(event, meta=event.meta if event.meta == {} else None, **text)
+    text = {"headline": None, "body": None} if isinstance(event, ArticleLinked) else {}
+    return replace(event, url=event.url and "", meta=event.meta if event.meta == {} else None, **text)
 
 
 def with_text(event: Event, document: Document, text: bool) -> Event:
     if not isinstance(event, ArticleEvent):
         return event
     article = document.article
-    fields = {"url": article.url} if isinstance(event, ArticleLinked) else {}
-    if text and fields:
-        fields |= {"headline": article.headline, "body": article.body}
-    return replace(event, meta=event.meta if event.meta == {} else article.meta, **fields)
+    fields = {"headline": article.headline, "body": article.body} if text and isinstance(event, ArticleLinked) else {}
+    url = None if event.url is None else article.url
+    return replace(event, url=url, meta=event.meta if event.meta == {} else article.meta, **fields)

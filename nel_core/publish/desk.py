@@ -158,7 +158,8 @@ class Desk:
         return events
 
     def _entity_news(self, found: Identified, document: Document) -> list[Event]:
-        clusters, events = self._memory.clusters, list[Event]()
+        clusters = self._memory.clusters
+        events: list[Event] = [announce.restored(nil_id, self._decision, self._now) for nil_id in found.demoted]
         for ended, _ in clusters.merges:
             if survivor := clusters.get(ended):
                 events.append(announce.merged(ended, survivor, document))

@@ -8,25 +8,27 @@ from msgspec import Struct
 from nel_core.cluster.clusters import Clusters, founding_id
 from nel_core.cluster.profile import Evidence
 from nel_core.hashing import digest
+from nel_core.language.names import normalise
 from nel_core.language.terms import terms
 from nel_core.messages.document import Chain, Sketch
 from nel_core.state import NameTable, Table, Transaction
 
 
 class Names:
-    """Finds names in a text, whatever their case and what stands between their words."""
+    """Finds names in a text, whatever their case, accents or what stands between their words."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        names = sorted(set(names), key=len, reverse=True)
-        forms = [r"[\W_]{0,3}".join(words) for name in names if (words := re.findall(r"[^\W_]+", name))]
+        names = sorted({form for name in names for form in (name, normalise(name))}, key=lambda n: (-len(n), n))
+        forms = [r"(?:%20|[\W_]){0,3}".join(words) for name in names if (words := re.findall(r"[^\W_]+", name))]
         self._pattern = re.compile(rf"(?<![^\W_])(?:{'|'.join(forms) or '(?!)'})(?![^\W_])", re.IGNORECASE)
         self._terms = [found for name in names if (found := terms(name))]
 
     def are_in(self, text: str | None) -> bool:
         return bool(text and self._pattern.search(text))
 
-    def blanked(self, text: str) -> str:
-        return self._pattern.sub(lambda found: "█" * len(found[0]), text)
+    def blanked(self, prose: str) -> str:
+        """With no capital, "will hope" is no name."""
+        return self._pattern.sub(lambda found: found[0] if found[0].islower() else "█" * len(found[0]), prose)
 
     def strike_from(self, sketch: Sketch) -> None:
         """Another name's sketch may say whose husband he is."""
@@ -35,18 +37,18 @@ class Names:
         sketch.places = [place for place in sketch.places if not self.are_in(place)]
 
 
-def distinctive(names: Iterable[str]) -> list[str]:
-    """The full names, if there are any. A surname is the person's only in their own stories."""
-    names = list(dict.fromkeys(names))
-    return [name for name in names if " " in name] or names
+def full(names: Iterable[str]) -> list[str]:
+    """A single word may be anyone's name, so it is the person's only in their own stories."""
+    return [name for name in dict.fromkeys(names) if " " in name]
 
 
 class Scrub(Struct):
-    """What the rest of the state has yet to be searched for."""
+    """What the rest of the state is being searched for."""
 
     ids: list[str] = []
     names: list[str] = []
     after: str = ""
+    again: bool = False  # it has gained an id or a name on the way, and so needs another pass
 
 
 class Erased:
@@ -65,13 +67,18 @@ class Erased:
             return
         scrub = self.scrubs.get("") or Scrub()
         if cluster := clusters.erase(nil_id):
-            for key in distinctive([*cluster.keys, *(key for each in cluster.evidence for key in each.sketch.keys)]):
-                self._names.put(key, True)
+            self.add_names(cluster.keys)
             for evidence in cluster.evidence:
                 self.add_to_story(digest(evidence.article_id), evidence.sketch.keys[-1])
-            scrub.names += distinctive([cluster.name, *(name for each in cluster.evidence for name in each.names)])
-        self.scrubs.put("", Scrub([*scrub.ids, cluster.id if cluster else nil_id], scrub.names))
+            scrub.names += full([cluster.name, *(name for each in cluster.evidence for name in each.names)])
+        scrub.ids.append(cluster.id if cluster else nil_id)
+        scrub.again = bool(scrub.after)
+        self.scrubs.put("", scrub)
         self._any.put("", True)
+
+    def add_names(self, keys: list[str]) -> None:
+        for key in full(keys):
+            self._names.put(key, True)
 
     def add_to_story(self, story: str, key: str) -> None:
         self._names.put((story, key), True)
@@ -81,8 +88,7 @@ class Erased:
         if self._names.get((digest(new.article_id), new.sketch.keys[-1])) or (hint and clusters.is_erased(hint)):
             return True
         if clusters.is_erased(founding_id(new)):  # the state is being rebuilt, and met the erasure before the story
-            for key in new.sketch.keys:
-                self._names.put(key, True)
+            self.add_names(new.sketch.keys)
             return True
         return any(map(self._names.get, new.sketch.keys)) and not (clusters.get(hint) or clusters.would_join(new))
 

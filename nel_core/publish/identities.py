@@ -17,6 +17,7 @@ from nel_core.kb.profile import Profile
 from nel_core.messages.document import Chain, Decider, Document, Link, Precedent, Sketch
 from nel_core.publish.erasure import Erased
 from nel_core.publish.precedents import Precedents
+from nel_core.publish.snapshots import moved
 from nel_core.publish.stories import Traces
 from nel_core.state import Transaction
 
@@ -34,6 +35,7 @@ class Identified(NamedTuple):
     identities: list[Identity]  # the most salient first
     erased: list[Chain]
     clusters: list[Cluster]
+    demoted: list[str]
     traces: Traces
 
 
@@ -57,6 +59,7 @@ class Memory:
     def __init__(self, transaction: Transaction, kb: KnowledgeBase, matcher: Matcher, archive: bool = False) -> None:
         self.clusters, self._erased = Clusters(transaction, matcher, archive), Erased(transaction)
         self._kb, self._copies, self._recent = kb, Copies(transaction), Recent(transaction)
+        self._moved = moved(transaction)
 
     def forget(self, story: str, traces: Traces) -> None:
         """What lasts only as long as the story is remembered."""
@@ -94,6 +97,9 @@ class Memory:
         for ended, survivor in self.clusters.merges:  # a later name may have merged an earlier one's cluster
             identities = [each._replace(id=survivor) if each.id == ended else each for each in identities]
             clusters.pop(ended, None)
+        demoted = [
+            each.id for each in identities if each.id in clusters and self._demotes(each.chain, clusters[each.id])
+        ]
         identities = [self._promoted(each, clusters.get(each.id)) for each in identities]
         if relink:
             self._recent.withdraw(story, earlier.names)
@@ -102,7 +108,7 @@ class Memory:
             )
         if not (document.origin.backfill or (relink and moment.now - moment.published > RECENT)):
             traces.names = self._remember(story, identities, moment.published)
-        return Identified(group, identities, erased, list(clusters.values()), traces)
+        return Identified(group, identities, erased, list(clusters.values()), demoted, traces)
 
     def _settle(self, chains: list[Chain], document: Document, moment: Moment) -> list[Identity]:
         is_foreign = document.kb != self._kb.version
@@ -155,10 +161,26 @@ class Memory:
                 self.clusters.withdraw(cluster.id, document.article.id)
                 self.clusters.prune(cluster.id)
 
+    def _demotes(self, chain: Chain, cluster: Cluster) -> bool:
+        """A snapshot's promotion rests on less than the ranker has, so it ends if that turns the entity down."""
+        if not (cluster.promoted and self._moved.get(cluster.id) == cluster.promoted):
+            return False
+        current = self._kb.current_id(cluster.promoted)
+        if current and current not in chain.namesakes:
+            return False
+        for evidence in cluster.evidence[-1:]:
+            evidence.sketch.namesakes = [*(evidence.sketch.namesakes or ()), cluster.promoted]
+        cluster.promoted = None
+        self.clusters.save(cluster)
+        self._moved.put(cluster.id, None)
+        return True
+
     def _promoted(self, identity: Identity, cluster: Cluster | None) -> Identity:
         """A name that joins a promoted cluster is its entity."""
         if cluster and cluster.promoted and (entity := _allowed(identity.chain, cluster.promoted, self._kb)):
-            return Identity(identity.chain, entity.id, entity.link(), SETTLED, "edit")
+            return Identity(
+                identity.chain, entity.id, entity.link(), SETTLED, "recent" if self._moved.get(cluster.id) else "edit"
+            )
         return identity
 
     def _remember(self, story: str, identities: list[Identity], time: float) -> list[str]:

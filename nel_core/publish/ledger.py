@@ -16,6 +16,7 @@ from nel_core.kb.profile import Profile
 from nel_core.messages.events import NIL, EntityMerged, EntityPromoted, EntityReference, EntityRestored, Event
 from nel_core.publish import announce
 from nel_core.publish.erasure import Erased
+from nel_core.publish.snapshots import moved
 from nel_core.state import Table, Transaction
 
 EDITS = 500  # in one tick
@@ -35,7 +36,7 @@ class Mark(Struct):
 class Ledger:
     def __init__(self, transaction: Transaction, kb: LiveKB) -> None:
         self._kb, self._marks, self._clusters = kb, Table(transaction, "edit", Mark), Clusters(transaction)
-        self._erased = Erased(transaction)
+        self._erased, self._moved = Erased(transaction), moved(transaction)
 
     @property
     def is_behind(self) -> bool:
@@ -80,6 +81,7 @@ class Ledger:
                 events.append(_merged(entry.ended, entity.id, entity.title, cause))
             for nil_id in self._promoted_by(edit, entity):
                 nil_id = self._clusters.promote(nil_id, entity.id)
+                self._moved.put(nil_id, None)  # it now rests on the editor's word
                 mark.moves.append(Move(nil_id, entity.id))
                 reference = EntityReference(entity.id, entity.title, entity.wikidata)
                 event_id = digest("promoted", nil_id, entity.id, cause.id)

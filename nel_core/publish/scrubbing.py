@@ -1,39 +1,52 @@
 """Searches the whole state for what is left of erased clusters, a little in each tick."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Collection
 
+import msgspec
 from msgspec.structs import replace
 
-from nel_core.cluster.clusters import Clusters
+from nel_core.cluster import naming
+from nel_core.cluster.clusters import ERASED, Clusters
 from nel_core.cluster.profile import Cluster
 from nel_core.cluster.recent import Recent, Sighting
+from nel_core.hashing import digest
 from nel_core.language.names import normalise, surnames
+from nel_core.messages.document import ErasedName
 from nel_core.messages.events import (
+    ArticleEvent,
     ArticleLinked,
     EntityEmerged,
     EntityErased,
     EntityEvent,
-    EntityMerged,
-    ErasedName,
     Event,
+    LinkedMention,
 )
 from nel_core.publish.decisions import Decision, Decisions
-from nel_core.publish.erasure import Erased, Names, Scrub
+from nel_core.publish.erasure import Erased, Names, Scrub, full
 from nel_core.publish.ledger import Mark
 from nel_core.publish.stores import Store
 from nel_core.publish.stories import Story
 from nel_core.state import Table, Transaction
 
-BYTES = 2_000_000  # read in one tick
+BYTES = 16_000_000  # read in one tick
+KEY_BYTES = 4_000  # what a key costs beside its value
+
+_LETTERS = re.compile("[a-z]+")
 
 
-def blanked(event: Event) -> Event:
+def blanked(event: Event, known: Collection[str] = ()) -> Event:
     """For storing with its text. Its `url` and `meta` may spell the name in any way, so they go."""
-    if not (isinstance(event, ArticleLinked) and event.erased):
+    if not (isinstance(event, ArticleEvent) and (known or getattr(event, "erased", None))):
         return event
-    names = Names((getattr(event, name.field) or "")[name.start : name.end] for name in event.erased)
-    headline, body = (text and names.blanked(text) for text in (event.headline, event.body))
-    return replace(event, headline=headline, body=body, url=None, meta={})
+    own = event.erased if isinstance(event, ArticleLinked) else []
+    names = Names([*known, *((getattr(event, name.field) or "")[name.start : name.end] for name in own)])
+    if isinstance(event, ArticleLinked):
+        headline, body = (text and names.blanked(text) for text in (event.headline, event.body))
+        event = replace(event, headline=headline, body=body)
+    if own or names.are_in(msgspec.json.encode((event.url, event.meta)).decode()):
+        return replace(event, url=event.url and None, meta=event.meta and {})
+    return event
 
 
 def erase_now(store: Store, nil_id: str) -> None:
@@ -68,22 +81,24 @@ class Scrubber:
             "story/": self._story,
         }
         left, scrub = BYTES, self._scrub
+        cues = [max(_LETTERS.findall(name.lower()), key=len, default=name).encode() for name in scrub.names]
         for prefix, clean in tables.items():
             for key, value in self._transaction.scan(prefix, scrub.after):
-                if prefix == "cluster/" or self._may_hold(value):
+                if prefix == "cluster/" or any(map(value.lower().__contains__, [*cues, *map(str.encode, scrub.ids)])):
                     clean(key.removeprefix(prefix))
-                if (left := left - len(value) - 500) < 0:
+                if (left := left - len(value) - KEY_BYTES) < 0:
                     return self._erased.scrubs.put("", replace(scrub, after=key))
-        self._erased.scrubs.put("", None)
-
-    def _may_hold(self, value: bytes) -> bool:
-        return any(each.encode() in value for each in (*self._scrub.ids, *self._scrub.names))
+        self._erased.scrubs.put("", Scrub(scrub.ids, scrub.names) if scrub.again else None)
 
     def _cluster(self, nil_id: str) -> None:
         table = Table(self._transaction, "cluster", Cluster)
         if cluster := table.get(nil_id):
-            if cluster.merged_into and nil_id not in self._scrub.ids:
-                self._scrub.ids += [nil_id] if self._clusters.is_erased(nil_id) else []
+            if (
+                cluster.merged_into not in (None, ERASED)
+                and nil_id not in self._scrub.ids
+                and self._clusters.is_erased(nil_id)
+            ):
+                self._scrub.ids.append(nil_id)
             for evidence in cluster.evidence:
                 evidence.description = None if self._names.are_in(evidence.description) else evidence.description
                 self._names.strike_from(evidence.sketch)
@@ -94,17 +109,19 @@ class Scrubber:
         decisions = Decisions(self._transaction)
         if decision := decisions.get(key):
             events = [cleaned for event in decision.events if (cleaned := self._cleaned(event))]
-            decisions.put(key, Decision.of(events, []))
+            if events != decision.events:
+                decisions.put(key, Decision.of(events, []))
 
     def _cleaned(self, event: Event) -> Event | None:
-        ids, names = self._scrub.ids, self._names
         if isinstance(event, EntityEvent) and not isinstance(event, EntityErased):
-            if event.nil_id in ids or (isinstance(event, EntityMerged) and event.into in ids):
+            if not {event.nil_id, getattr(event, "into", None)}.isdisjoint(self._scrub.ids):
                 return None
-            if isinstance(event, EntityEmerged) and names.are_in(event.description):
+            if isinstance(event, EntityEmerged) and self._names.are_in(event.description):
                 event.description = None
         if isinstance(event, ArticleLinked):
+            ids = {mention.nil_id for mention in event.mentions if self._is_theirs(mention)}
             theirs = [mention for mention in event.mentions if mention.nil_id in ids]
+            self._learn(event.article_id, theirs)
             names = Names([*self._scrub.names, *(mention.text for mention in theirs)])
             event.mentions = [mention for mention in event.mentions if mention.nil_id not in ids]
             event.erased += [ErasedName(mention.field, mention.start, mention.end) for mention in theirs]
@@ -113,7 +130,24 @@ class Scrubber:
                 for entity in event.entities
                 if entity.id not in ids
             ]
-        return blanked(event) if isinstance(event, ArticleLinked) and event.body is not None else event
+        return blanked(event, self._scrub.names)
+
+    def _is_theirs(self, mention: LinkedMention) -> bool:
+        """A kill may have ended an earlier cluster of the same person."""
+        if mention.nil_id is None or mention.nil_id in self._scrub.ids:
+            return mention.nil_id is not None
+        return mention.text in self._scrub.names and self._clusters.get(mention.nil_id) is None
+
+    def _learn(self, article_id: str, theirs: list[LinkedMention]) -> None:
+        """The cluster kept only its latest stories' names, or none if they were all killed."""
+        for mention in theirs:
+            name = " ".join(mention.text.split())
+            keys = naming.keys(name, mention.type)
+            self._erased.add_to_story(digest(article_id), keys[-1])
+            if full(keys) and name not in self._scrub.names:
+                self._erased.add_names(keys)
+                self._scrub.names.append(name)
+                self._scrub.again = True
 
     def _mark(self, key: str) -> None:
         marks = Table(self._transaction, "edit", Mark)

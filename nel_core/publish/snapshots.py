@@ -29,10 +29,15 @@ class Progress(Struct):
     after: str = ""
 
 
+def moved(transaction: Transaction) -> Table[str]:
+    """What changes of snapshot have told consumers: by the id that ended, the one that it became."""
+    return Table(transaction, "moved", str)
+
+
 class Changeover:
     def __init__(self, transaction: Transaction, kb: LiveKB) -> None:
         self._kb, self._clusters = kb, Clusters(transaction)
-        self._told = Table(transaction, "moved", str)  # by the id that ended, the one that it became
+        self._told = moved(transaction)
         self._stored = Table(transaction, "snapshot", Progress)
         self._progress = self._stored.get("") or Progress(kb.snapshot.version)
 
@@ -68,8 +73,8 @@ class Changeover:
         cluster, current = self._clusters.get(nil_id), self._kb.current_id(into)
         if cluster is None:
             return current is None and not self._clusters.is_erased(nil_id)
-        if cluster.promoted != into or current in namesakes(cluster.name, cluster.type, self._kb):
-            return False  # an editor has moved it elsewhere, or it stands
+        if current in namesakes(cluster.name, cluster.type, self._kb):
+            return False
         self._clusters.promote(nil_id, None)
         return True
 

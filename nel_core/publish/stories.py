@@ -12,6 +12,7 @@ from nel_core.messages.document import Document
 
 _PART = re.compile(r"([0-9]+)|([^0-9]+)")
 MAX_STEPS = 10
+FIRST_VERSIONS = None, "0", "1"
 
 Fate = Literal["linked", "skipped", "retracted", "held", "repeated", "superseded", "dead-lettered"]
 
@@ -73,21 +74,23 @@ class Story(Struct, omit_defaults=True):
         self.steps = [replace(step, fate="superseded") if step.fate == "held" else step for step in self.steps]
 
     def remnant(self) -> "Story | None":
-        """What outlasts the story: consumers keep its highest revision, so the next must still be higher."""
-        if self.standing and (self.revision > 1 or self.standing.kill):
+        """What outlasts the story: the next revision must still be higher, and an archive's draft still be older."""
+        if self.standing and (self.revision > 1 or self.standing.kill or self.standing.label not in FIRST_VERSIONS):
             return Story(revision=self.revision, revised=self.revised, standing=self.standing, secret=self.secret)
         return None
 
     def version_of(self, document: Document) -> Version:
         article, receipt, latest = document.article, document.receipt, self.held or self.standing
-        kill = article.status != "usable"
+        kill, live = article.status != "usable", not (document.origin.backfill or document.origin.earlier)
+        if latest and latest.live and not live:  # an archive's record with no version is not of today's
+            latest = None
         return Version(
             label=article.version or (latest.label if latest else None),
             kill=kill,
             arrival=(receipt.timestamp.timestamp(), receipt.partition, receipt.offset),
             digest=digest(article),
             open=kill and article.version is None,
-            live=not (document.origin.backfill or document.origin.earlier),
+            live=live,
         )
 
     def admits(self, version: Version) -> bool:

@@ -229,13 +229,13 @@ def test_the_state_keeps_no_published_text():
 
 def test_a_story_is_remembered_for_thirty_days():
     feed = Feed()
-    feed.send("a", "Two", version="2")
+    feed.send("a", "One", version="1")
     feed.now += 29 * DAY
     feed.send("b", "Other news")
-    assert feed.send("a", "One", version="1") == []
+    assert feed.send("a", "Draft", version="0") == []
     feed.now += 31 * DAY
     feed.send("c", "Other news")
-    assert feed.send("a", "One", version="1")[0].revision == 1
+    assert feed.send("a", "Draft", version="0")[0].revision == 1
 
 
 def test_revisions_keep_rising_after_a_story_is_forgotten():

@@ -1,3 +1,4 @@
+from nel_cli.checkpoint import opened_checkpoint
 from nel_core.cluster.clusters import MAX_BARE_NAMESAKES
 from nel_core.cluster.profile import MAX_EVIDENCE
 from nel_core.messages.document import Origin
@@ -58,3 +59,23 @@ def test_the_command_with_no_broker(tmp_path):
     [new] = nel("link", "--state", tmp_path, given=CHEFS[1:2])
     assert (old["backfill"], new["backfill"]) == (True, False)
     assert ids(old)["Ilka Vornberg"] == ids(new)["Ilka Vornberg"]
+
+
+def test_an_archive_neither_kills_a_live_story_nor_puts_back_its_draft():
+    feed = Feed()
+    feed.send("a", "Final", version="3")
+    assert feed.send("a", status="withheld", origin=ARCHIVE) == []
+    feed.now += 31 * DAY
+    feed.send("b", "Other news")
+    assert feed.send("a", "Draft", version="1", origin=ARCHIVE) == []
+
+
+def test_a_checkpoint_knows_a_record_by_its_content_and_how_often_it_has_come(tmp_path):
+    def run(records, feed="one"):
+        with opened_checkpoint(tmp_path / "sent.db", feed) as sent:
+            new = [(record, key) for record in records if (key := sent.key(record.encode())) not in sent]
+            for _, key in new:
+                sent.add(key)
+        return "".join(record for record, _ in new)
+
+    assert [run("xab"), run("abac"), run("abac"), run("ab", "another")] == ["xab", "ac", "", "ab"]

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from nel_core import Linker, NelError
 from nel_core.messages.document import Origin
 from nel_core.publish import scrubbing
+from nel_core.publish.dossier import dossier
 from nel_core.relink import again
 from nel_index.index import Index
 from nel_index.queries import Queries
@@ -157,12 +158,46 @@ def test_the_command_leaves_the_name_in_no_stored_byte(tmp_path, running):
 
 def test_the_command_refuses_what_it_cannot_erase(tmp_path):
     [event] = nel("link", "--state", tmp_path, given=CHEFS[:1])
-    nel("kb", "promote", nil_id := ids(event)["Ilka Vornberg"], "--state", tmp_path, "--author", "ann")
+    nil_id = ids(event)["Ilka Vornberg"]
     for arguments, cause in [
         (["Q90"], "no cluster's id"),
         (["nil:0"], "has no cluster"),
-        ([nil_id], "nel kb undo"),
         ([nil_id, "--db", tmp_path / "misspelt.db"], "there is no file"),
     ]:
         with pytest.raises(NelError, match=cause):
             nel("forget", *arguments, "--state", tmp_path, "--author", "ann")
+
+
+@pytest.mark.parametrize("named_again", [False, True])
+def test_a_story_that_was_killed_first_is_erased_too(tmp_path, named_again):
+    state, db = tmp_path / "state", tmp_path / "index.db"
+    story = {"id": "a", "body": "The chef José Núñez won a prize.", "url": "https://example.org/Jose%20Nunez"}
+    others = [
+        story | {"status": "canceled", "meta": {"slug": "JOSE-NUNEZ"}},
+        story | {"id": "skipped", "language": "de"},
+        story | {"id": "unmarked", "mentions": []},
+    ]
+    events = nel("link", "--state", state, given=[story, *others, *[story | {"id": "b"}] * named_again])
+    nel("index", "--db", db, given=events)
+    nel("forget", ids(events[-1 if named_again else 0])["José Núñez"], "--state", state, "--db", db, "--author", "ann")
+    nel("index", "--db", db, given=events[1:])
+    assert files_holding(tmp_path, "nunez") == files_holding(tmp_path, "núñez") == []
+    assert ids(nel("link", "--state", state, given=[story | {"id": "c"}])[-1]) == {}
+
+
+def test_a_single_word_is_erased_only_from_its_own_stories(feed):
+    plumber = "[Hope|role=plumber] mends pipes."
+    forget(feed, feed.name("a", plumber))
+    assert feed.send("a", plumber, version="2")[0].mentions == []
+    assert feed.send("b", "[Hope|role=sprinter] won the race.")[0].mentions
+    events = [linked("1", "[Will Hope|nil:a] spoke in hope."), linked("2", "Hope will hope."), erased("nil:a")]
+    queries = Queries(fill(Index(""), events))
+    assert [queries.story(n).body for n in "12"] == ["█████████ spoke in hope.", "Hope will hope."]
+
+
+def test_a_dry_run_says_who_it_is_and_who_else_it_may_be(feed):
+    nil_id = feed.name("a", "[Ronan O'Gara|role=fly-half] kicked.")
+    others = {feed.name(name, f"[{name}|role=surgeon] spoke.") for name in ("R O'Gara", "O'Gara")}
+    feed.send("b", "[Maeve O'Gara] spoke.")
+    found = dossier(nil_id, feed.state)
+    assert (found.names, {other.id for other in found.lookalikes}) == (["Ronan O'Gara"], others)

@@ -77,11 +77,14 @@ def test_the_command_with_no_broker(tmp_path, snapshots):
     *moves, second = nel("relink", "--entity", "paris", "--db", db, "--kb", new, "--state", state)
     assert [move["type"] for move in moves] == ["entity.merged", "entity.promoted"]
     assert (second["revision"], ids(second)) == (2, ids(first) | {"Ilka Vornberg": "ilka"})
-    assert all(second[key] == first[key] for key in ("published", "url", "meta", "body"))
+    assert all(second[key] == first[key] for key in ("published", "url", "meta", "body", "given"))
 
     (file := tmp_path / "events.jsonl").write_text(lines([spans]))
     [later] = nel("relink", "--until", "2021-01-01", "--events", file, "--kb", new, "--state", state)
     assert (later["revision"], ids(later)) == (2, {"Berlin": "berlin"})
-    assert nel("relink", "c2", "unknown", "--db", db, "--kb", new, "--state", state, status=1) == []
+    assert nel("relink", "given", "unknown", "--db", db, "--kb", new, "--state", state, status=1) == [later]
+    assert nel("relink", "c2", "--db", db, "--kb", new, "--state", state)[0]["revision"] == 3
+    with pytest.raises(NelError, match="give --kb"):
+        nel("relink", "c2", "--db", db, "--state", state)
     with pytest.raises(NelError, match="say which articles"):
         nel("relink", "--db", db, "--state", state)

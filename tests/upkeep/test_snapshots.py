@@ -28,6 +28,12 @@ class LinkingFeed(EditedFeed):
         return first.entity.id if first.entity else first.nil_id
 
 
+def doubted(feed, body):
+    """By a ranker that links nothing."""
+    (pipeline := Pipeline(feed.kb, Recipe())).ranker = lambda scene: [(None, 1.0) for _ in scene.names]
+    return pipeline(Article(id="doubted", body=body), feed.receipt())
+
+
 @pytest.mark.parametrize("keys", [1, 1000])
 def test_a_move_is_announced_once_and_a_rollback_takes_it_back(snapshots, monkeypatch, keys):
     monkeypatch.setattr(changeover, "KEYS", keys)
@@ -45,13 +51,29 @@ def test_a_move_is_announced_once_and_a_rollback_takes_it_back(snapshots, monkey
     assert len({event.id for event in feed.events}) == 6
 
 
+def test_a_name_alone_promotes_no_cluster_and_the_ranker_can_take_a_promotion_back(snapshots, tmp_path):
+    (old, new), feed = snapshots, LinkingFeed()
+    feed.on(old)
+    chef = feed.link(CHEFS[0]["body"])
+    for name, entity in enumerate(
+        [
+            {"title": "Ilka Vornberg (born 1850)"},
+            {"title": "Ilka Vornberg", "abstract": "Ilka Vornberg lived on Lake Como with eleven peacocks."},
+        ]
+    ):
+        assert feed.on(build(tmp_path / str(name), [entity])) == []
+    assert ("EntityPromoted", chef) in feed.on(new)
+    event, restored = feed.publisher.publish(doubted(feed, CHEFS[1]["body"]))
+    assert (event.mentions[0].nil_id, type(restored).__name__, restored.nil_id) == (chef, "EntityRestored", chef)
+    feed.on(old)
+    assert ("EntityPromoted", chef) not in feed.on(new)
+
+
 def test_a_namesake_that_the_kb_already_had_takes_no_cluster(tmp_path):
     namesake = {"title": "Quillon Varga", "id": "poet", "type": "person"}
     old, feed = build(tmp_path / "old", [*OLD_KB, namesake]), LinkingFeed()
     feed.on(old)
-    (doubter := Pipeline(feed.kb, Recipe())).ranker = lambda scene: [(None, 1.0) for _ in scene.names]
-    document = doubter(Article(id="a", body="Quillon Varga opened a shop."), feed.receipt())
-    assert feed.publisher.publish(document)[0].mentions[0].nil_id
+    assert feed.publisher.publish(doubted(feed, "Quillon Varga opened a shop."))[0].mentions[0].nil_id
     assert feed.on(build(tmp_path / "new", [namesake])) == []
 
 

@@ -1,21 +1,52 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from rich.table import Table
+from typer.core import TyperGroup
 
 from nel_cli import options
-from nel_cli.terminal import errors, printable, progress
+from nel_cli.terminal import errors, output, printable, progress
 from nel_core import NelError
 from nel_core.evaluate.gold import read_gold
-from nel_core.learn.files import save
+from nel_core.extract.fast.topicality import MEASURES
+from nel_core.extract.spans import TYPES
+from nel_core.learn.files import EXTRACTOR, save
 from nel_core.linker import open_kb
+from nel_core.messages.article import EntityType
 from nel_core.pipeline import Pipeline, Recipe
 
-app = typer.Typer()
+if TYPE_CHECKING:
+    from nel_core.train.tagger import Score
+
+
+class RankerByDefault(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        is_named = not args or args[0] in (*self.commands, *ctx.help_option_names)
+        return super().parse_args(ctx, args if is_named else ["ranker", *args])
+
+
+app = typer.Typer(
+    name="train",
+    cls=RankerByDefault,
+    no_args_is_help=True,
+    help="Train a ranker or an extractor on your own articles. `nel train GOLD` is `nel train ranker GOLD`.",
+)
+
+Gazetteers = Annotated[
+    list[Path] | None, options.option("gazetteer", "A list of names, one a line. Repeat it for more.", metavar="FILE")
+]
+Types = Annotated[
+    list[str] | None,
+    options.option("type", "The type in events of a label, as CLUB=organisation. Else `other`.", metavar="LABEL=TYPE"),
+]
+Topicality = Annotated[
+    str | None, options.option("topicality", f"Rank each article's words by: {', '.join(MEASURES)}.", metavar="NAME")
+]
 
 
 @app.command()
-def train(
+def ranker(
     gold: Annotated[list[Path], typer.Argument(help="Articles with their right answers.", metavar="GOLD")],
     out: Annotated[Path, options.option("out", "Where to write the weights, for --weights.", metavar="FILE")],
     kb: options.Kb = None,
@@ -26,11 +57,63 @@ def train(
     from nel_core.train import fit
     from nel_core.train.examples import gold_examples
 
-    if out.is_dir() or not out.parent.is_dir() or out.resolve() in map(Path.resolve, gold):
-        raise NelError(f"cannot write weights to {out}: name a file in a folder that exists, and not a gold file")
+    _check_out(out, gold)
     articles = read_gold(gold)
     pipeline = Pipeline(open_kb(kb), Recipe(method, extractor))
     with progress() as track:
         weights = fit(method, gold_examples(track(articles, "Reading", len(articles)), pipeline))
     save(out, method, weights)
     errors.print(printable(f"Trained on {len(articles):,} articles. Use --method {method} --weights {out}"))
+
+
+@app.command()
+def extractor(
+    files: Annotated[
+        list[Path], typer.Argument(help="Gold articles whose mentions have a `type`, or CoNLL files.", metavar="FILE")
+    ],
+    out: Annotated[Path, options.option("out", "Where to write it, for --extractor.", metavar="FILE")],
+    kb: options.Kb = None,
+    gazetteer: Gazetteers = None,
+    type_: Types = None,
+    topicality: Topicality = None,
+) -> None:
+    """Teach the fast extractor your own types of name, such as DRUG or SHIP."""
+    from nel_core.train.labelled import read_gazetteer, read_labelled
+    from nel_core.train.own_types import FOLDS, fit_own
+
+    _check_out(out, [*files, *(gazetteer or [])])
+    if topicality and topicality not in MEASURES:
+        raise NelError(f"there is no measure of topicality {topicality!r}; choose from {', '.join(MEASURES)}")
+    types, lists = dict(map(_label_and_type, type_ or [])), list(map(read_gazetteer, gazetteer or []))
+    texts = [text for path in files for text in read_labelled(path)]
+    names = {text[start:end] for text, spans, _ in texts for start, end, _ in spans}
+    for path, listed in zip(gazetteer or [], lists, strict=True):
+        if not any(name in listed for name in names):
+            errors.print(printable(f"note: {path} has none of the marked names, so its names will not count for much"))
+    own, scores = fit_own(texts, open_kb(kb), lists, types, [topicality] if topicality else [])
+    save(out, EXTRACTOR, own)
+    output.print(_table(scores, own.types))
+    errors.print(printable(f"Trained on {len(texts):,} texts, and scored on {FOLDS} folds. Use --extractor {out}"))
+
+
+def _check_out(out: Path, inputs: list[Path]) -> None:
+    if out.is_dir() or not out.parent.is_dir() or out.resolve() in map(Path.resolve, inputs):
+        raise NelError(f"cannot write weights to {out}: name a file in a folder that exists, and not one to learn from")
+
+
+def _label_and_type(setting: str) -> tuple[str, EntityType]:
+    label, _, type_ = setting.rpartition("=")
+    if not label or type_ not in TYPES:
+        raise NelError(f"--type {setting!r} is not LABEL=TYPE, with one of the types {', '.join(TYPES)}")
+    return label, type_
+
+
+def _table(scores: dict[str, "Score"], types: dict[str, EntityType]) -> Table:
+    table = Table("Label", "Type", "Found by", box=None, header_style="dim", pad_edge=False)
+    for heading in ("Names", "Precision", "Recall", "F1"):
+        table.add_column(heading, justify="right")
+    for label, score in scores.items():
+        figures = (f"{figure:.1f}" for figure in (score.precision, score.recall, score.f1))
+        whose = "yours" if label in types else "shipped"
+        table.add_row(printable(label), types.get(label, label), whose, f"{score.marked:,}", *figures)
+    return table

@@ -1,6 +1,6 @@
-"""Label the names in unlabelled news with a BERT recogniser, as lessons for the span chooser.
+"""Label the names in unlabelled news with a BERT recogniser, as lessons for the span chooser and the fast extractor.
 
-usage: teacher.py DATA > labels.jsonl      (needs torch and transformers; about half an hour of one core)
+usage: teacher.py DATA > labels.jsonl      (needs the transformer extra; about half an hour of one core)
 """
 
 import gzip
@@ -14,10 +14,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoModelForTokenClassification, AutoTokenizer
 
-TEACHER = "dslim/bert-base-NER"
-TYPES = {"PER": "person", "ORG": "organisation", "LOC": "place", "MISC": "other"}
+from nel_core.extract.recognisers import Tag
+from nel_core.extract.transformer import MODEL, Transformer
+from nel_core.language.words import Passage
+
 SAMPLES = {
     "gold/train/wire-2020.jsonl.gz": 79,
     "gold/train/ace.jsonl.gz": 36,
@@ -27,7 +28,6 @@ SAMPLES = {
     "news/reuters-1987.jsonl.xz": 1500,
     "news/bbc.jsonl.xz": 480,
 }
-PASSAGE = re.compile(r"(?s).{300,700}?[a-z]{2} ?[.!?]\s+|.{1,700}(?:\s|$)")
 
 
 def read(path: Path) -> list[dict[str, Any]]:
@@ -48,34 +48,17 @@ def sample(data: Path) -> Iterator[dict[str, Any]]:
         yield from random.Random(0).sample(articles, min(size, len(articles)))
 
 
-def names(text: str, tokenizer: Any, model: Any) -> list[dict[str, Any]]:
-    found: list[dict[str, Any]] = []
-    for passage in PASSAGE.finditer(text):
-        pieces = tokenizer(passage[0], return_tensors="pt", truncation=True)
-        tags = model(**pieces).logits[0].argmax(1).tolist()
-        inside = None
-        for word in sorted(set(pieces.word_ids()) - {None}):
-            start, end = (passage.start() + offset for offset in pieces.word_to_chars(word))
-            edge, _, label = model.config.id2label[tags[pieces.word_to_tokens(word).start]].partition("-")
-            if inside and edge == "I":
-                found[-1]["end"] = end
-            elif label:
-                found.append({"start": start, "end": end, "type": TYPES[label]})
-            inside = label
-    return found
-
-
 def main(data: Path) -> None:
     torch.set_num_threads(1)
-    torch.set_grad_enabled(False)
-    tokenizer = AutoTokenizer.from_pretrained(TEACHER)
-    model = torch.ao.quantization.quantize_dynamic(
-        AutoModelForTokenClassification.from_pretrained(TEACHER).eval(),
-        {torch.nn.Linear: torch.ao.quantization.per_channel_dynamic_qconfig},
+    teacher = Transformer(MODEL)
+    teacher.model = torch.ao.quantization.quantize_dynamic(
+        teacher.model, {torch.nn.Linear: torch.ao.quantization.per_channel_dynamic_qconfig}
     )
     for article in sample(data):
-        labelled = {"id": article["id"], "body": article["body"], "names": names(article["body"], tokenizer, model)}
-        print(json.dumps(labelled), flush=True)
+        passage = Passage(article["body"])
+        tags = (Tag(*found) for found in teacher(passage.words))
+        names = [{"start": passage.starts[t.first], "end": passage.ends[t.stop - 1], "type": t.type} for t in tags]
+        print(json.dumps({"id": article["id"], "body": article["body"], "names": names}), flush=True)
 
 
 if __name__ == "__main__":

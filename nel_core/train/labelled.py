@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from nel_core.errors import NelError
 from nel_core.extract.casing import recased
+from nel_core.extract.fast.gazetteers import Gazetteer
 from nel_core.extract.fast.page import Page
 from nel_core.extract.fast.tagger import Found
 from nel_core.extract.iob import OUTSIDE, spans_of
@@ -20,6 +21,8 @@ from nel_core.learn.lexicon import lexicon
 from nel_core.messages.article import Article
 from nel_core.records import opened, read_records, reading
 from nel_core.train.tagger import Marked
+
+FEWEST_DOCUMENTS = 5  # with fewer, none could be held out
 
 _TAG = re.compile(r"[BIESLU]-\S.*")
 _NEW_DOCUMENT = re.compile(r"-DOCSTART-|# ?newdoc")
@@ -47,17 +50,29 @@ class _Article(Struct):
 
 
 def read_labelled(path: Path) -> list[Labelled]:
-    with reading(str(path)), opened(path) as file:
-        data = file.read()
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise NelError(f"{path} is not in UTF-8 ({error}); save it as UTF-8") from None
+    text = _text(path)
     is_json = re.match(r'\s*(\[\s*)?\{\s*"[^"\n]+"\s*:', text)
     articles = list(_articles(path) if is_json else read_conll(text, str(path)))
     if not articles:
         raise NelError(f"{path} has no labelled text")
     return articles
+
+
+def read_gazetteer(path: Path) -> Gazetteer:
+    """A name a line. A line that starts with # is a comment."""
+    lines = (line.strip() for line in _text(path).splitlines())
+    gazetteer = Gazetteer.of([line for line in lines if not line.startswith("#")])
+    if not gazetteer.keys:
+        raise NelError(f"{path} has no names")
+    return gazetteer
+
+
+def _text(path: Path) -> str:
+    try:
+        with reading(str(path)), opened(path) as file:
+            return file.read().decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise NelError(f"{path} is not in UTF-8 ({error}); save it as UTF-8") from None
 
 
 def _articles(path: Path) -> Iterator[Labelled]:
@@ -87,11 +102,11 @@ def _labelled(article: _Article) -> Labelled:
 
 
 def read_conll(text: str, source: str) -> Iterator[Labelled]:
-    """A word and its tag on each line. With no marks between documents, each sentence is one."""
+    """A word and its tag on each line. Unless it marks several documents, each sentence is one."""
     lines = re.split(r"\r\n?|\n", text)
     rows = {number: cells for number, line in enumerate(lines, 1) if (cells := _cells(line))}
     word, tag = _columns(rows, source)
-    has_documents = any(map(_NEW_DOCUMENT.match, lines))
+    has_documents = sum(bool(_NEW_DOCUMENT.match(line)) for line in lines) >= FEWEST_DOCUMENTS
     sentences: list[list[tuple[str, str]]] = [[]]
     for number, line in enumerate([*lines, "-DOCSTART-"], 1):
         if number in rows:

@@ -11,10 +11,12 @@ from nel_core.extract.fast.cues import edges
 from nel_core.extract.fast.gazetteers import Gazetteer
 from nel_core.extract.fast.page import Page
 from nel_core.extract.fast.tagger import Found, Tagger
-from nel_core.extract.spans import Name, with_context
+from nel_core.extract.spans import THRESHOLD, Name, with_context
 from nel_core.kb.base import KnowledgeBase
 from nel_core.learn.files import EXTRACTOR, load, shipped
 from nel_core.messages.article import Article, EntityType, Field
+
+OVERRULES = 0.6  # a user's examples are thicker with their own names than a feed is, so an even chance is too little
 
 
 class OwnExtractor(Struct):
@@ -26,7 +28,8 @@ class OwnExtractor(Struct):
 
     def over(self, page: Page, usual: list[Found]) -> list[Found]:
         page.marks = marks(page, usual, self.gazetteers)
-        own = [name for name in self.tagger.names(page, self.tagger.margins(page)) if name.label in self.types]
+        found = self.tagger.names(page, self.tagger.margins(page))
+        own = [name for name in found if name.label in self.types and name.chance >= OVERRULES]
         taken = {at for name in own for at in range(name.first, name.stop)}
         return sorted(own + [name for name in usual if taken.isdisjoint(range(name.first, name.stop))])
 
@@ -35,6 +38,15 @@ def marks(page: Page, usual: list[Found], gazetteers: list[Gazetteer]) -> list[d
     """What a user's tagger is told: the shipped one's names, with and without their types, and the lists' names."""
     typed = {at: value for name in usual for at, value in edges(name.first, name.stop, name.label).items()}
     return [typed, {at: value[0] for at, value in typed.items()}, *(each.mark(page.words) for each in gazetteers)]
+
+
+def _with_echoes(page: Page, found: list[Found]) -> list[Found]:
+    """After an honorific, a surname that the article has given is a name however common a word: "Mrs May"."""
+    words, people = page.words, [name for name in found if name.label == "person"]
+    surnames = {words[name.stop - 1] for name in people}
+    echoes = [at for at in page.capitalised if page.shapes[at - 1] == "H" and words[at] in surnames]
+    taken = {at for name in found for at in range(name.first, name.stop)} if echoes else set()
+    return sorted(found + [Found(at, at + 1, "person", THRESHOLD) for at in echoes if at not in taken])
 
 
 def shipped_weights() -> Path:
@@ -56,7 +68,7 @@ class FastFinder:
         body, headline = texts["body"], texts["headline"]
         page, shift = Page([body, headline], kb), len(body.words) + 1
         margins = self._tagger.margins(page)
-        found = self._tagger.names(page, margins)
+        found = _with_echoes(page, self._tagger.names(page, margins))
         found = self._own.over(page, found) if self._own else found
         names: dict[Field, list[Name]] = {
             "body": [self._name(name, body, 0) for name in found if name.first < shift],

@@ -57,7 +57,7 @@ def company(page: Page) -> dict[int, str]:
 def kb_words(page: Page) -> dict[int, str]:
     """What the KB means by the word alone."""
     words, symbols, postings, is_large = page.words, page.shapes, page.kb.postings, page.kb.size >= LARGE_KB
-    asked = [at for at in page.capitalised if symbols[at] in "NCU"]
+    asked = [at for at in page.capitalised if symbols[at] in "NCRU"]
     senses = {word: _sense(postings(normalise(word)), is_large) for word in {words[at] for at in asked}}
     return {at: symbols[at] + senses[words[at]] for at in asked}
 

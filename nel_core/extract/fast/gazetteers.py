@@ -18,8 +18,10 @@ class Gazetteer(Struct, dict=True):
     def of(cls, names: list[str]) -> "Gazetteer":
         """A title such as "Victory (1765)" is listed without its qualifier too."""
         forms = {form for name in names for form in (name, split_title(name)[0])}
-        keys = {" ".join(filter(None, map(normalise, Passage(form).words))).removeprefix("the ") for form in forms}
-        return cls(sorted(keys - {""}))
+        return cls(sorted(set(map(_key, forms)) - {""}))
+
+    def __contains__(self, name: str) -> bool:
+        return self._openings.get(_key(name), False)
 
     def mark(self, words: list[str]) -> dict[int, str]:
         """The longest names, each with whether it has a capital."""
@@ -46,3 +48,7 @@ class Gazetteer(Struct, dict=True):
         """The first words of each name, and whether they are a whole one."""
         starts = {key[:at]: False for key in self.keys for at, letter in enumerate(key) if letter == " "}
         return starts | dict.fromkeys(self.keys, True)
+
+
+def _key(name: str) -> str:
+    return " ".join(filter(None, map(normalise, Passage(name).words))).removeprefix("the ")

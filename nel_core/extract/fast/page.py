@@ -11,7 +11,7 @@ from nel_core.language.memo import Memo
 from nel_core.language.names import COMPANY_SUFFIXES, GROUP_SUFFIXES, HONORIFICS, PARTICLES, PLACE_OF_DEMONYM
 from nel_core.language.terms import STOPWORDS
 from nel_core.language.words import BREAK
-from nel_core.learn.lexicon import lexicon
+from nel_core.learn.lexicon import Casing, lexicon
 
 # A shape is one symbol. A word with a capital has a capital for its symbol, and other words do not.
 _MARKS = {mark: mark for mark in (BREAK, *".,-()<>/&:")} | dict.fromkeys(["!", "?", "..."], ".")
@@ -21,6 +21,7 @@ _MARKS |= dict.fromkeys(["--", "–", "—"], "=")
 _DASH = re.compile(r"-(?<=\s-)(?=\s)")
 _CAPITALISED = re.compile("[A-Z]")
 _OPENING = re.compile(r'(?:^|[.\n=])["()]{0,3}(?=[A-Z])')
+_ENDINGS = ("s", "es", "ers", "ed", "ing", "ly")
 _LISTS = {
     "stopword": STOPWORDS,
     "calendar": CALENDAR,
@@ -62,6 +63,8 @@ def shape(word: str) -> str:
         return "H" if bare in HONORIFICS else "L"
     if lower in STOPWORDS:
         return "S"
+    if lower in KINDS and KINDS[lower].type == "person":
+        return "R"  # a role
     casing = lexicon().casing.get(lower)
     return "C" if casing and casing.lower >= 50 else "N"  # a common word, or a name
 
@@ -81,6 +84,8 @@ def traits(word: str) -> Iterator[str]:
         return
     casing = lexicon().casing.get(lower)
     yield f"casing {case} {casing.lower // 20} {min(casing.frequency // 3, 3)}" if casing else f"casing {case}"
+    if not casing and any(stem.lower >= 70 for stem in _stems(lower)):
+        yield f"inflected {case}"
     yield from (f"list {case} {name}" for name, words in _LISTS.items() if bare in words)
     if kind := KINDS.get(bare):
         yield f"kind {case} {kind.type}"
@@ -88,3 +93,10 @@ def traits(word: str) -> Iterator[str]:
         yield from (f"ends {case} {lower[-2:]}", f"ends {case} {lower[-3:]}", f"starts {case} {lower[:3]}")
     if case == "A":
         yield f"form {min(len(word), 6)} {word.istitle()} {word.isupper()} {word.isalpha()}"
+
+
+def _stems(word: str) -> Iterator[Casing]:
+    """How news writes the words that this one may be made from: "rescue" for "rescuers"."""
+    casing = lexicon().casing
+    stems = (word.removesuffix(ending) + added for ending in _ENDINGS if word.endswith(ending) for added in ("", "e"))
+    return (casing[stem] for stem in stems if stem in casing)

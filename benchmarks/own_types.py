@@ -1,0 +1,86 @@
+"""How well `nel train extractor` learns a type from a few sentences, and how many people and places that costs.
+
+The labels are model-made: a name is a football club if the default linker links it to one. Training sees single
+sentences, as a user would collect them, and scoring is on other, whole articles. Both use the starter KB.
+
+usage: own_types.py DATA KB
+"""
+
+import random
+import re
+import sys
+from itertools import pairwise
+from pathlib import Path
+
+from nel_core.extract.fast import shipped_tagger
+from nel_core.extract.fast.gazetteers import Gazetteer
+from nel_core.intake import parse_article
+from nel_core.language.terms import sentence_starts
+from nel_core.linker import UNRECEIVED, open_kb
+from nel_core.pipeline import Pipeline, Recipe
+from nel_core.records import read_records
+from nel_core.train.labelled import Labelled, marked
+from nel_core.train.own_types import fit_own
+from nel_core.train.tagger import scores
+
+CLUB = re.compile(r"\b(F\.?C\.?|football club)(?!\w)", re.IGNORECASE)
+
+
+def labelled(data: Path, kb) -> list[Labelled]:
+    pipeline, texts = Pipeline(kb, Recipe()), []
+    for record in list(read_records(data / "news" / "bbc.jsonl.xz"))[::2]:
+        document = pipeline(parse_article(record.data), UNRECEIVED)
+        clubs = [c for c in document.chains if c.link and is_club(kb.profile(c.link.id))]
+        names = sorted((m.start, m.end, "CLUB") for c in clubs for m in c.mentions if m.field == "body")
+        texts.append(Labelled(document.article.body, names, []))
+    return texts
+
+
+def is_club(entity) -> bool:
+    return entity.type == "organisation" and bool(CLUB.search(f"{entity.title} {entity.lead}"))
+
+
+def sentences(texts: list[Labelled]) -> list[Labelled]:
+    return [
+        Labelled(text[start:end], [(a - start, b - start, label) for a, b, label in names if start <= a < b <= end], [])
+        for text, names, _ in texts
+        for start, end in pairwise([*sentence_starts(text), len(text)])
+    ]
+
+
+def report(texts: list[Labelled], listed: Gazetteer, kb) -> None:
+    taught, tests, tagger = sentences(texts[::2]), [marked(text, kb) for text in texts[1::2]], shipped_tagger()
+    usual = [tagger.names(test.page, tagger.margins(test.page)) for test in tests]
+    print("| Learns from | Precision | Recall | F1 | People and places kept |")
+    draw = random.Random(0)
+    some, others = (
+        draw.sample([s for s in taught if s.names], 200),
+        draw.sample([s for s in taught if not s.names], 1000),
+    )
+    for what, lessons, gazetteers in (
+        ("200 sentences that name a club", some, []),
+        ("Those and a list", some, [listed]),
+        ("Those and 1,000 that name none", some + others, []),
+        ("All three", some + others, [listed]),
+    ):
+        own, _ = fit_own(lessons, kb, gazetteers, {})
+        found = [own.over(test.page, names) for test, names in zip(tests, usual, strict=True)]
+        score = scores(zip(tests, found, strict=True))["CLUB"]
+        kept = [
+            name in after
+            for test, before, after in zip(tests, usual, found, strict=True)
+            for name in before
+            if name.label in ("person", "place") and name[:2] not in [club[:2] for club in test.names]
+        ]
+        figures = (score.precision, score.recall, score.f1, 100 * sum(kept) / len(kept))
+        print(f"| {what} |", " | ".join(f"{f:.1f}" for f in figures), "|")
+
+
+def main(data: Path, kb: Path) -> None:
+    large = open_kb(kb)
+    clubs = [entity for e in large.entities() if is_club(entity := large.profile(e.key))]
+    report(labelled(data, large), Gazetteer.of([name for club in clubs for name in club.names]), open_kb(None))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]))

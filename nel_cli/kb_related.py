@@ -48,7 +48,7 @@ def related(
     if second is None and not uses_kb:
         raise NelError("related entities come from the KB; add --source kb, or give two words")
     # Dictionaries add nothing to entities' scores, so a list of entities uses them only when asked.
-    chosen = source or ([SourceName.kb] if second is None and not (wordnet or wiktionary) else None)
+    chosen = source or ([SourceName.kb] if second is None else None)
     dictionaries = _dictionaries(chosen, wordnet, wiktionary)
     measure = Relatedness(Encyclopedia(base) if uses_kb else None, dictionaries, join, diversify)
     if second is None:

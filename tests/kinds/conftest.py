@@ -24,6 +24,7 @@ ENTITIES = [
     Entity("Central Bank of Dalia"),
     Entity("Bank of Commerce", abstract="The Bank of Commerce is a retail lender in Avonia."),
     Entity("Central bank", abstract="A central bank is a bank that issues money."),
+    Entity("Reserve bank", abstract="A reserve bank is a central bank of reserves."),
     Entity("List of central banks", links=["Bank of Avonia"]),
     Entity("Ida Voss", abstract="Ida Voss (born 1950) is a central bank governor."),
     club("Porto FC", "Porto"),

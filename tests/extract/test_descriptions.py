@@ -65,6 +65,7 @@ def test_a_description_is_never_a_verb_phrase(describer, text, expected):
         ("They met co-chairman Sir P{Tomas Ferrow} there.", ["co-chairman"]),
         ("He starred in the film M{Quorvex} last year.", ["film"]),
         ("The chief executive of phone operator O{Quorvex} said no.", ["phone operator"]),
+        ("The plan involved demoting captain P{Tomas Ferrow}.", ["captain"]),
         ("Lord P{Ferrow} said no.", []),
         ("He came with his wife, P{Greta Ferrow}, on Friday.", []),
         ("They accused P{Ferrow} and other ministers.", []),
@@ -113,7 +114,7 @@ def test_only_sentences_that_may_describe_a_name_are_parsed(parsed):
 
 
 def test_the_work_for_one_text_is_bounded_and_the_rules_do_the_rest(parsed, monkeypatch):
-    monkeypatch.setattr(by_parse, "MAX_SENTENCES", 3)
+    monkeypatch.setattr(by_parse, "MAX_PARSED", 350)
     assert types("parse", "the chef P{Ann Lee} , " * 500, -1) == ["chef"]
     assert parsed == [parsing.LONGEST_SENTENCE] * 3
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
 
 from nel_core.extract.apposition.parse import Sentence, names_in, parse, sentences, with_address
 from nel_core.extract.apposition.phrases import PAUSES, QUOTES, Phrase, is_noun, joining_arc, name_at, siblings
@@ -14,7 +13,7 @@ from nel_core.language import word_list
 from nel_core.language.words import Passage
 from nel_core.messages.document import Description
 
-MAX_SENTENCES = 200  # parsed in one passage, so that none stalls a feed; the rest keep the rules' descriptions
+MAX_PARSED = 3000  # words of one passage, so that none stalls a feed; the rest keep the rules' descriptions
 REACH = 10  # words across a pause
 MAX_WORDS = 14  # of a description; a longer phrase ends at its head
 
@@ -31,9 +30,8 @@ _RULES = {
 
 def with_appositions(passage: Passage, names: list[Name]) -> list[list[Description]]:
     """The rules' descriptions, behind those of the parse."""
-    needed = (s for s in sentences(passage) if any(_may_be_described(passage, s, name) for name in names_in(s, names)))
     found: dict[int, dict[str, str]] = defaultdict(dict)
-    for sentence in parse(passage, names, list(islice(needed, MAX_SENTENCES))):
+    for sentence in parse(passage, names, list(_worth_parsing(passage, names))):
         for head, attribute in _appositions(sentence):
             name = name_at(sentence, head.head)
             if name and _says_what_it_is(sentence, attribute, name):
@@ -45,10 +43,20 @@ def with_appositions(passage: Passage, names: list[Name]) -> list[list[Descripti
 
 
 def _merged(by_parse: dict[str, str], by_rules: list[Description]) -> list[Description]:
-    """Where both read the same side of the name, the parse wins unless it saw only a part. Fuller ones go first."""
-    whole = {said.rule: said.text for said in by_rules if said.rule in by_parse and by_parse[said.rule] in said.text}
+    """Where both read the same side of the name, the parse wins unless the rule read on. Fuller ones go first."""
+    rivals = (said for said in by_rules if said.rule in by_parse)
+    whole = {said.rule: said.text for said in rivals if said.text.startswith(by_parse[said.rule])}
     ours = [Description("type", rule, tidied(text)) for rule, text in (by_parse | whole).items()]
     return sorted(ours, key=lambda said: -len(said.text)) + [said for said in by_rules if said.rule not in by_parse]
+
+
+def _worth_parsing(passage: Passage, names: list[Name]) -> Iterator[range]:
+    left = MAX_PARSED
+    for sentence in sentences(passage):
+        if any(_may_be_described(passage, sentence, name) for name in names_in(sentence, names)):
+            if (left := left - len(sentence)) < 0:
+                return
+            yield sentence
 
 
 def _may_be_described(passage: Passage, sentence: range, name: Name) -> bool:

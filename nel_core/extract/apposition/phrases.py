@@ -1,6 +1,9 @@
 """Noun phrases from a dependency tree, and the pairs of them that might be appositions (section 6.3.1)."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from nel_core.extract.apposition.parse import Sentence
@@ -8,6 +11,8 @@ from nel_core.extract.spans import Name
 
 PAUSES = frozenset(",:;()[]—–") | {"--"}
 QUOTES = frozenset("\"'“”‘’`")
+
+NESTED = 4  # the most phrases that may end at one word, the innermost first
 
 _NOMINAL = ("NN", "PRP", "CD")
 _INSIDE = frozenset({"compound", "nmod", "amod", "nummod", "poss", "quantmod"})  # arcs within a base noun phrase
@@ -29,7 +34,8 @@ class Pair(NamedTuple):
 
 
 def name_at(sentence: Sentence, word: int) -> Name | None:
-    return next((name for name in sentence.names if name.first <= word < name.stop), None)
+    after = bisect_right(sentence.names, word, key=attrgetter("first"))
+    return name if after and word < (name := sentence.names[after - 1]).stop else None
 
 
 def is_pause(sentence: Sentence, word: int) -> bool:
@@ -76,7 +82,8 @@ def adjacent(sentence: Sentence) -> list[Pair]:
         if _heads_phrase(sentence, head):
             found = phrase(sentence, head)
             rights[found.first] = found
-    return [Pair(left, right) for _, right in sorted(rights.items()) for left in _ending_before(sentence, right)]
+    lefts = {right: islice(_ending_before(sentence, right), NESTED) for _, right in sorted(rights.items())}
+    return [Pair(left, right) for right in lefts for left in lefts[right]]
 
 
 def siblings(sentence: Sentence) -> list[Pair]:

@@ -11,12 +11,12 @@ from nel_core.evaluate.panel import Panel
 from nel_core.extract.fast.tagger import Found
 from nel_core.language.words import BREAK
 from nel_core.progress import Track, untracked
+from nel_core.train.own_types import COST, CUES
 from nel_core.train.tagger import Marked, fit_tagger, scores
 
 FOLDS = 5
 TURN = 100  # words; the mixed sample takes its labels from each annotator in turn
 FEW = 30  # mentions of a type, below which chance decides much
-CUES = ["shapes", "pairs", "elsewhere", "company", "kb_words", "kb_names"]
 
 
 class Standing(Struct):
@@ -74,7 +74,7 @@ def learnability(lessons: Sequence[Marked]) -> dict[str, float]:
     for fold in range(FOLDS):
         taught, tested = (list(_part(lessons, fold, inside)) for inside in (False, True))
         if any(lesson.names for lesson in taught):
-            tagger = fit_tagger(taught, CUES, cost=0.1, least_pages=1, least_weight=0)
+            tagger = fit_tagger(taught, CUES, COST, least_pages=1, least_weight=0)
             results += [(lesson, tagger.names(lesson.page, tagger.margins(lesson.page))) for lesson in tested]
     return {type_: score.f1 for type_, score in scores(results).items()}
 

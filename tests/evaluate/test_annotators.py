@@ -2,15 +2,12 @@ import json
 import random
 
 import pytest
-import typer
 from typer.testing import CliRunner
 
 from nel_cli import annotators as command
+from nel_cli.main import app
 from nel_core import NelError
 from nel_core.evaluate.annotators import Standing, best_fit, least_learnable
-
-app = typer.Typer()
-app.command()(command.annotators)
 
 SHIPS = ["Petrel", "Marlin", "Osprey", "Tern", "Gannet", "Skua", "Auk", "Fulmar"]
 PORTS = ["Oslo", "Bergen", "Molde", "Leith", "Hull", "Cork", "Brest", "Vigo"]
@@ -45,7 +42,7 @@ def run(tmp_path):
             lines = [article if isinstance(article, str) else json.dumps(article) for article in articles]
             (tmp_path / f"{name}.txt").write_text("\n".join(lines))
         paths = [str(tmp_path / f"{name}.txt") for name in files]
-        return json.loads(CliRunner().invoke(app, [*paths, *options], catch_exceptions=False).stdout)
+        return json.loads(CliRunner().invoke(app, ["annotators", *paths, *options], catch_exceptions=False).stdout)
 
     return run
 

@@ -36,16 +36,18 @@ chaos: $(INSTALLED)
 
 bench: $(DEV_KB)
 	$(BIN)/python benchmarks/speed.py $(NEL_DATA) $(DEV_KB)
+	$(BIN)/python benchmarks/speed.py $(NEL_DATA) $(DEV_KB) --extractor fast
 
 # In this order: each part learns from the ones before it.
 weights: $(DEV_KB) build/labels.jsonl
 	$(BIN)/python training/extraction.py $(NEL_DATA) build/labels.jsonl $(DEV_KB)
+	$(BIN)/python training/fast.py $(NEL_DATA) build/labels.jsonl $(DEV_KB)
 	$(BIN)/python training/salience.py $(NEL_DATA)
 	$(BIN)/python training/rankers.py $(NEL_DATA) $(DEV_KB)
 	$(BIN)/python training/namesakes.py $(NEL_DATA) build/linked
 
 build/labels.jsonl: training/teacher.py | $(DEV_KB)
-	$(BIN)/pip install --quiet 'torch==2.13.*' transformers
+	$(BIN)/pip install --quiet 'torch==2.13.*' --editable '.[transformer]'
 	$(BIN)/python training/teacher.py $(NEL_DATA) > $@.partial
 	mv $@.partial $@
 

@@ -1,9 +1,9 @@
 """Prints the tables of docs/accuracy.md.
 
-usage: accuracy.py DATA KB [METHOD...]      (KB may be "starter")
+usage: accuracy.py DATA KB [METHOD...] [--extractor NAME]      (KB may be "starter"; two of the methods need WordNet)
 """
 
-import sys
+import argparse
 from pathlib import Path
 
 from nel_core.evaluate.alignment import Alignment
@@ -23,11 +23,11 @@ def measure(data: Path, sets: list[str], pipeline: Pipeline, given: bool) -> lis
     return [Alignment(article, run, given) for article in articles]
 
 
-def main(data: Path, kb: str, methods: list[str]) -> None:
+def main(data: Path, kb: str, methods: list[str], extractor: str) -> None:
     snapshot = open_kb(None if kb == "starter" else kb)
     print("| Method | link | link_all | with_nil | span | Wire link | link_all | Accuracy | Sure | Right | Error |")
     for method in methods or METHODS:
-        pipeline = Pipeline(snapshot, Recipe(method))
+        pipeline = Pipeline(snapshot, Recipe(method, extractor))
         news, wire, given = (
             summarise(measure(data, sets, pipeline, given))
             for sets, given in ((NEWS, False), (["wire-2020"], False), (NEWS, True))
@@ -38,4 +38,9 @@ def main(data: Path, kb: str, methods: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2], sys.argv[3:])
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("kb")
+    parser.add_argument("methods", nargs="*")
+    parser.add_argument("--extractor", default=Recipe.extractor)
+    main(**vars(parser.parse_args()))

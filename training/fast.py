@@ -41,14 +41,7 @@ KB = ["kb_words", "kb_names"]
 SETTINGS = {"cost": 0.05, "least_pages": 3, "least_weight": 0.02}
 HELD_OUT = 8  # one text in so many
 
-GUM_GENRES = (
-    "news",
-    "bio",
-    "interview",
-    "voyage",
-    "academic",
-    "court",
-)  # prose that may be used commercially
+GUM_GENRES = ("news", "bio", "interview", "voyage", "academic", "court")  # prose that is open to commercial use
 GUM_TYPES = {"person": "person", "organization": "organisation", "place": "place"}
 
 Weighted = tuple[Labelled, float]

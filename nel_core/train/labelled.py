@@ -23,6 +23,7 @@ from nel_core.records import opened, read_records, reading
 from nel_core.train.tagger import Marked
 
 FEWEST_DOCUMENTS = 5  # with fewer, none could be held out
+MOST_CUT = 0.2  # the share of mentions that may end inside a word before their offsets are in doubt
 
 _TAG = re.compile(r"[BIESLU]-\S.*")
 _NEW_DOCUMENT = re.compile(r"-DOCSTART-|# ?newdoc")
@@ -51,10 +52,18 @@ class _Article(Struct):
 
 def read_labelled(path: Path) -> list[Labelled]:
     text = _text(path)
-    is_json = re.match(r'\s*(\[\s*)?\{\s*"[^"\n]+"\s*:', text)
+    is_json = {".json", ".jsonl"} & set(path.suffixes) or re.match(r'\s*(\[\s*)?\{\s*"[^"\n]+"\s*:', text)
     articles = list(_articles(path) if is_json else read_conll(text, str(path)))
     if not articles:
         raise NelError(f"{path} has no labelled text")
+    cuts = [
+        (a.text[start:end], start) for a in articles for start, end, _ in a.names if _cuts_a_word(a.text, start, end)
+    ]
+    if len(cuts) > MOST_CUT * sum(len(article.names) for article in articles):
+        raise NelError(
+            f"{path}: {len(cuts):,} mentions cut a word in two, such as {cuts[0][0][:60]!r} at {cuts[0][1]}; "
+            "offsets count code points from 0, and `end` is the first after the name"
+        )
     return articles
 
 
@@ -65,6 +74,10 @@ def read_gazetteer(path: Path) -> Gazetteer:
     if not gazetteer.keys:
         raise NelError(f"{path} has no names")
     return gazetteer
+
+
+def _cuts_a_word(text: str, *edges: int) -> bool:
+    return any(0 < at < len(text) and text[at - 1 : at + 1].isalpha() for at in edges)
 
 
 def _text(path: Path) -> str:
@@ -126,7 +139,7 @@ def _cells(line: str) -> list[str]:
 
 
 def _columns(rows: dict[int, list[str]], source: str) -> tuple[int, int]:
-    """The words are in the first column, or after one of numbers. The tags are in the last column that holds tags."""
+    """The words are in the first column, or after one of numbers. The tags are the first that are no chunks."""
     width = Counter(map(len, rows.values())).most_common(1)[0][0] if rows else 2
     for number, cells in rows.items():
         if len(cells) != width or width < 2:
@@ -135,16 +148,17 @@ def _columns(rows: dict[int, list[str]], source: str) -> tuple[int, int]:
                 f"tabs, but found {len(cells)}: {' '.join(cells)[:60]!r}"
             )
     word = int(width > 2 and all(cells[0].isdecimal() for cells in rows.values()))
-    tagged = [c for c in range(word + 1, width) if _is_mostly_tags([cells[c] for cells in rows.values()])]
-    tag = tagged[-1] if tagged else width - 1
+    tagged = [c for c in range(word + 1, width) if _is_of_names([cells[c] for cells in rows.values()])]
+    tag = tagged[0] if tagged else width - 1
     for number, cells in rows.items():
         if cells[tag] != OUTSIDE and not _TAG.fullmatch(cells[tag]):
             raise NelError(f"{source}:{number}: {cells[tag][:60]!r} is not a tag such as O, B-SHIP or I-SHIP")
     return word, tag
 
 
-def _is_mostly_tags(column: list[str]) -> bool:
-    return 2 * sum(cell == OUTSIDE or bool(_TAG.fullmatch(cell)) for cell in column) > len(column)
+def _is_of_names(column: list[str]) -> bool:
+    tags = [cell for cell in column if cell == OUTSIDE or _TAG.fullmatch(cell)]
+    return 2 * len(tags) > len(column) and {"B-NP", "I-NP"}.isdisjoint(tags)
 
 
 def _document(sentences: list[list[tuple[str, str]]]) -> Labelled:

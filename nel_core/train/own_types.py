@@ -1,10 +1,6 @@
 """Trains an extractor for a user's own types of name, over the shipped one."""
 
-import random
-import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 from nel_core.errors import NelError
 from nel_core.extract.fast import OwnExtractor, marks, shipped_tagger
@@ -13,9 +9,8 @@ from nel_core.extract.fast.tagger import Found
 from nel_core.extract.recognisers import Tag
 from nel_core.extract.spans import TYPES
 from nel_core.kb.base import KnowledgeBase
-from nel_core.kb.starter import starter_entities
-from nel_core.language.names import split_title
 from nel_core.messages.article import EntityType
+from nel_core.train import invented
 from nel_core.train.labelled import Labelled, marked
 from nel_core.train.tagger import Marked, Score, fit_tagger, scores
 
@@ -25,14 +20,10 @@ FOLDS = 5
 FEWEST_NAMES = 10
 ENOUGH_TO_OVERRULE = 300  # names of a usual type
 DISGUISED_WEIGHT = 0.1
-DISGUISED_SHARE = 0.1  # of the background's names
 MOST_LABELS = 100
-BACKGROUND = 1500  # sentences
 
 _USUAL = {"PER": "person", "ORG": "organisation", "ORGANIZATION": "organisation", "LOC": "place", "LOCATION": "place"}
 _USUAL |= {"MISC": "other"} | {type_.upper(): type_ for type_ in TYPES}
-_SMALL_LETTERS = re.compile("[a-z]{3,}")
-_SLOT = re.compile(r"\{(\w+)\}")
 
 
 def fit_own(
@@ -48,8 +39,10 @@ def fit_own(
     ]
     lessons = [marked(text, kb) for text in texts]
     labels = _checked_labels(lessons, types)
-    strangers = [marked(_disguised(text, text.names), kb, DISGUISED_WEIGHT) for text in texts]
-    background = [marked(text, kb) for text in _background(texts, labels, types, gazetteers)]
+    strangers = [marked(invented.disguised(text, text.names), kb, DISGUISED_WEIGHT) for text in texts]
+    made_up = [invented.background(texts, labels, set(types.values()), gazetteers)]
+    made_up += [invented.listed(texts, gazetteer) for gazetteer in gazetteers]
+    background = [marked(text, kb) for kind in made_up for text in kind]
     usual = [_mark(lesson, gazetteers) for lesson in [*lessons, *strangers, *background]]
 
     def fit(held: int | None, kept: list[str]) -> OwnExtractor:
@@ -99,36 +92,3 @@ def _mark(lesson: Marked, gazetteers: list[Gazetteer]) -> list[Found]:
     usual = tagger.names(page, tagger.margins(page))
     page.marks = marks(page, usual, gazetteers)
     return usual
-
-
-def _disguised(labelled: Labelled, spans: Sequence[tuple[int, int, str]]) -> Labelled:
-    """With these names spelt backwards, so that the tagger has to go by what stands around them."""
-    letters = list(labelled.text)
-    for start, end, _ in spans:
-        for word in _SMALL_LETTERS.finditer(labelled.text, start, end):
-            letters[word.start() : word.end()] = word[0][::-1]
-    return labelled._replace(text="".join(letters))
-
-
-def _background(
-    texts: Sequence[Labelled], labels: list[str], types: dict[str, EntityType], gazetteers: list[Gazetteer]
-) -> Iterator[Labelled]:
-    """Without it, sentences that each name a ship would teach that every name is one."""
-    own = Gazetteer.of([t.text[start:end] for t in texts for start, end, label in t.names if label not in TYPES])
-    names: dict[str, list[str]] = defaultdict(list)
-    for entity in starter_entities():
-        title = split_title(entity.title)[0]
-        forms = [title, *(alias.name for alias in entity.names), *title.split()[-1:] * (entity.type == "person")]
-        if not any(form in each for form in forms for each in (own, *gazetteers)):
-            # News mostly uses short forms, and of well-known names.
-            names[str(entity.type)] += [title, min(forms, key=len)] * (entity.inlinks or 1).bit_length()
-    lines = (Path(__file__).parent / "background.txt").read_text(encoding="utf-8").splitlines()[1:]
-    draw = random.Random(0)
-    for number in range(BACKGROUND):
-        text, slots = "", []
-        for at, part in enumerate(_SLOT.split(lines[number % len(lines)])):
-            start, text = len(text), text + (draw.choice(names[part] or ["them"]) if at % 2 else part)
-            slots += [(start, len(text), part)] * (at % 2)
-        unknown = [slot[:2] for slot in slots if slot[2] in types.values()]  # any person may be a POLITICIAN
-        labelled = Labelled(text, [s for s in slots if s[2] in labels and s[:2] not in unknown], unknown)
-        yield _disguised(labelled, [slot for slot in slots if draw.random() < DISGUISED_SHARE])

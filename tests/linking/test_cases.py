@@ -109,14 +109,19 @@ HEADLINES = {
 }
 
 
+each_extractor = pytest.mark.parametrize("options", [{}, {"extractor": "fast"}], ids=["default", "fast"])
+
+
+@each_extractor
 @pytest.mark.parametrize(("body", "expected"), BODIES.values(), ids=BODIES)
-def test_body(links, body, expected):
-    assert links(body) == expected
+def test_body(links, options, body, expected):
+    assert links(body, options=options) == expected
 
 
+@each_extractor
 @pytest.mark.parametrize(("headline", "body", "expected"), HEADLINES.values(), ids=HEADLINES)
-def test_headline(links, headline, body, expected):
-    assert links(body, "headline", headline=headline) == expected
+def test_headline(links, options, headline, body, expected):
+    assert links(body, "headline", options, headline=headline) == expected
 
 
 def test_html_is_text_and_scripts_are_not(links):
@@ -131,12 +136,13 @@ def test_every_demonym_can_be_reported(links):
     ]
 
 
-def test_exactly_the_given_spans_are_linked_with_the_rest_as_context(links):
+@each_extractor
+def test_exactly_the_given_spans_are_linked_with_the_rest_as_context(links, options):
     body = "Lawmakers in Tbilisi said Georgia would reopen its border with Armenia."
     spans = [{"start": 25, "end": 26}, {"start": 26, "end": 33}]
-    assert links(body, mentions=spans) == [(" ", None), ("Georgia", "Georgia (country)")]
-    assert links(body, "headline", headline="Talks in Rome", mentions=spans) == []
-    assert links(body, mentions=[]) == []
+    assert links(body, options=options, mentions=spans) == [(" ", None), ("Georgia", "Georgia (country)")]
+    assert links(body, "headline", options, headline="Talks in Rome", mentions=spans) == []
+    assert links(body, options=options, mentions=[]) == []
 
 
 def test_a_description_reaches_the_event(small_kb):
@@ -150,12 +156,13 @@ PIECES = ["Obama", "U.S.", "Bank of", "Inc", "<BA>", "'s", "the", "-", ",", ".",
 TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=25).map(" ".join)
 
 
+@each_extractor
 @settings(max_examples=150)
 @given(headline=TEXTS, body=TEXTS, cuts=st.none() | st.sets(st.integers(0, 60), max_size=6))
-def test_no_text_breaks_the_contract_of_an_event(small_kb, headline, body, cuts):
+def test_no_text_breaks_the_contract_of_an_event(small_kb, options, headline, body, cuts):
     edges = sorted(cut for cut in cuts or () if cut <= len(body))
     spans = None if cuts is None else [{"start": a, "end": b} for a, b in pairwise(edges)]
-    [event] = Linker(small_kb).link({"id": "a", "headline": headline, "body": body, "mentions": spans})
+    [event] = Linker(small_kb, **options).link({"id": "a", "headline": headline, "body": body, "mentions": spans})
     read = {"headline": 0, "body": 0}
     for mention in event.get("mentions", ()):
         assert event[mention["field"]][mention["start"] : mention["end"]] == mention["text"]

@@ -5,7 +5,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from nel_core.extract.fast.cues import edges
-from nel_core.language.names import normalise, split_title
+from nel_core.language.names import normalise
 from nel_core.language.words import BREAK, Passage
 
 LONGEST = 12  # words and marks
@@ -17,7 +17,7 @@ class Gazetteer(Struct, dict=True):
     @classmethod
     def of(cls, names: list[str]) -> "Gazetteer":
         """A title such as "Victory (1765)" is listed without its qualifier too."""
-        forms = {form for name in names for form in (name, split_title(name)[0])}
+        forms = {form for name in names for form in (name, name.partition(" (")[0])}
         return cls(sorted(set(map(_key, forms)) - {""}))
 
     def __contains__(self, name: str) -> bool:

@@ -23,7 +23,7 @@ Best = Annotated[
 
 
 def annotators(files: Files, best: Best = None) -> None:
-    """Compare several people's labels on one sample, and say who should label each type.
+    """Say who should label each type. It compares several people's labels on one sample.
 
     Tables to a terminal, and otherwise JSON.
     """

@@ -8,7 +8,7 @@ from filelock import FileLock
 
 from nel_core.evaluate.gold import GoldArticle, GoldMention, read_gold
 from nel_core.hashing import digest
-from nel_core.publish.erasure import Names, full
+from nel_core.publish.erasure.names import Names, full
 from nel_index.editing import Correction
 
 

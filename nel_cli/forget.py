@@ -16,9 +16,9 @@ from nel_core import NelError
 from nel_core.kb.edits.format import encode
 from nel_core.messages.events import NIL
 from nel_core.publish import announce
-from nel_core.publish.dossier import Dossier, dossier
-from nel_core.publish.erasure import Names, full
-from nel_core.publish.scrubbing import erase_now
+from nel_core.publish.erasure.dossier import Dossier, dossier
+from nel_core.publish.erasure.names import Names, full
+from nel_core.publish.erasure.scrubbing import erase_now
 from nel_core.publish.stores import InUse, Store
 from nel_index.queries import Queries
 

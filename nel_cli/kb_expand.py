@@ -51,7 +51,7 @@ def expand(
     limit: Annotated[int | None, option("limit", "The most entities to add.", min=1, metavar="N")] = None,
     aliases: Annotated[bool, option("aliases/--no-aliases", "Whether a gazetteer has other names too.")] = True,
 ) -> None:
-    """From a few central banks or football clubs, list the others of their kind."""
+    """List the others of a kind. Give it a few central banks or football clubs."""
     from nel_core.expansion.seeds import read_names, resolve  # it brings the readers of workbooks
 
     given = [*(names or ()), *(read_names(None if str(seeds) == "-" else seeds) if seeds else ())]

@@ -42,7 +42,7 @@ def related(
     diversify: Annotated[bool, option("diversify", "Keep the four types of features apart.")] = False,
     limit: Annotated[int, option("limit", "How many features or entities to show.", min=1)] = 20,
 ) -> None:
-    """Say how related two words or names are and why, or list a name's most related entities."""
+    """Say how related two words or names are. Given one name, it lists the most related entities."""
     base, first = open_kb(kb), first.encode(errors="replace").decode().strip()
     uses_kb = not source or SourceName.kb in source
     if second is None and not uses_kb:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from math import inf
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 import typer
@@ -83,10 +83,10 @@ def relink(
         chosen = list(dict.fromkeys(ids or queries.chosen(entity or [], *span)))
         if not chosen:
             raise NelError("no linked article fits" + "; --entity takes an id, such as Q90" * bool(entity))
-        if kb is None and (dry_run or state):
-            _require_starter(queries.event(chosen[-1]))
         track = opened.enter_context(progress()) if connection and not dry_run else lambda items, *_: items
         jobs = _jobs(queries, track(chosen, "Sending", len(chosen)), bool(ids), counts)
+        if kb is None and (dry_run or state):
+            jobs = _of_the_starter(jobs)
         if dry_run:
             summary = _dry_run(jobs, edited_kb(kb, state, connection), recipe, counts)
         elif connection:
@@ -98,14 +98,6 @@ def relink(
     if counts["corrected"]:
         errors.print(f"Left {counts['corrected']:,} that editors have corrected; name one by its id to relink it")
     raise typer.Exit(1 if counts["faults"] else 0)
-
-
-def _require_starter(event: dict[str, Any] | None) -> None:
-    """A forgotten --kb would put the starter's few links in place of the real ones."""
-    if event and not event["kb"].startswith((starter := open_kb(None)).version):
-        raise NelError(
-            f"these were not linked with the starter KB; give --kb, which for the starter is {starter.folder}"
-        )
 
 
 def _seconds(given: str | None, flag: str, default: float) -> float:
@@ -129,6 +121,17 @@ def _jobs(queries: Queries, ids: Iterable[str], named: bool, counts: Counter[str
                 yield event, *again(event)
         except (BadArticle, msgspec.ValidationError) as error:
             _report(article_id, error, counts)
+
+
+def _of_the_starter(jobs: Iterable[Job]) -> Iterator[Job]:
+    """A forgotten --kb would put the starter's few links in place of the real ones."""
+    starter = open_kb(None)
+    for job in jobs:
+        if not job[0].kb.startswith(starter.version):
+            raise NelError(
+                f"{job[0].article_id} was linked with another KB; give --kb (the starter is {starter.folder})"
+            )
+        yield job
 
 
 def _report(article_id: str, error: Exception, counts: Counter[str]) -> None:

@@ -10,8 +10,8 @@ from nel_core.kb.base import KnowledgeBase
 from nel_core.messages.article import Field, Span
 from nel_core.messages.document import Document, Earlier, Origin, Precedent
 from nel_core.messages.events import ArticleLinked, LinkedMention
-from nel_core.publish.identities import relinked
 from nel_core.publish.precedents import Precedents
+from nel_core.publish.settling import relinked
 
 
 class Target(Struct, frozen=True):

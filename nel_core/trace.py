@@ -1,11 +1,12 @@
 """What became of an article, and why its names were linked as they were."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from nel_core.hashing import digest
+from nel_core.messages.article import Receipt
 from nel_core.messages.events import ArticleLinked, LinkedMention
 from nel_core.publish.decisions import Decisions
 from nel_core.publish.stories import Fate, Step, Story
@@ -24,6 +25,11 @@ class Arrival(Struct, kw_only=True):
     version: str | None = None
     revision: int | None = None  # that it was published as
     note: str | None = None
+
+    @classmethod
+    def of(cls, receipt: Receipt, fate: Fate | Literal["waiting"], **more: Any) -> "Arrival":
+        place: dict[str, Any] = {"topic": receipt.topic, "partition": receipt.partition, "offset": receipt.offset}
+        return cls(fate=fate, received=receipt.timestamp, **(place | more))
 
 
 class Trace(Struct):
@@ -55,19 +61,9 @@ def trace(article_id: str, state: State, elsewhere: list[Arrival] | None = None)
 
 
 def _arrival(step: Step, story: Story, on_topic: bool) -> Arrival:
-    receipt, replaced = step.receipt, step.revision is not None and step.revision < story.revision
-    fate = "superseded" if replaced else step.fate
-    arrival = Arrival(
-        fate=fate,
-        received=receipt.timestamp,
-        file=step.file,
-        version=step.version,
-        revision=step.revision,
-        note=step.note,
-    )
-    if on_topic:
-        arrival.topic, arrival.partition, arrival.offset = receipt.topic, receipt.partition, receipt.offset
-    return arrival
+    fate = "superseded" if step.revision is not None and step.revision < story.revision else step.fate
+    place = {} if on_topic else {"topic": None, "partition": None, "offset": None, "file": step.file}
+    return Arrival.of(step.receipt, fate, version=step.version, revision=step.revision, note=step.note, **place)
 
 
 def _status(story: Story, records: list[Arrival]) -> Fate | Literal["waiting", "never seen"]:

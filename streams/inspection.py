@@ -67,15 +67,7 @@ def _waiting(connection: Connection, article_id: str) -> Iterator[Arrival]:
                     for record in clients.read_span(reader, at.topic, at.partition, span.start, span.stop):
                         found, version, receipt = (_sent if stage is EXTRACT else _under_way)(record)
                         if found == article_id and receipt:
-                            yield Arrival(
-                                fate="waiting",
-                                received=receipt.timestamp,
-                                topic=receipt.topic,
-                                partition=receipt.partition,
-                                offset=receipt.offset,
-                                version=version,
-                                note=f"for {stage.name}",
-                            )
+                            yield Arrival.of(receipt, "waiting", version=version, note=f"for {stage.name}")
 
 
 def _sent(record: Any) -> tuple[str | None, str | None, Receipt | None]:

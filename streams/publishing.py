@@ -7,7 +7,8 @@ from contextlib import closing
 
 from nel_core import NelError
 from nel_core.kb.edits.live import LiveKB
-from nel_core.publish import Policy, Publisher, purging
+from nel_core.publish import Policy, Publisher
+from nel_core.publish.erasure import purging
 from streams import clients, metrics, stages, topics
 from streams.agents import Site, StageAgent, refusals
 from streams.messages import Outgoing

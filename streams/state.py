@@ -10,7 +10,7 @@ from typing import Any
 from rocksdict import WriteBatch
 
 from nel_core import NelError
-from nel_core.publish import purging
+from nel_core.publish.erasure import purging
 from nel_core.state import with_pending
 
 PARTITION = 0

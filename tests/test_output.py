@@ -19,8 +19,9 @@ from typer.testing import CliRunner
 
 from nel_cli.formats import writer
 from nel_cli.main import app
-from nel_core import NelError, component
+from nel_core import Linker, NelError, component
 from nel_core.intake import parse_article
+from nel_core.linker import open_kb
 from nel_core.messages.events import Event
 from tests.index.events import linked
 
@@ -142,3 +143,8 @@ def test_the_component_finds_names_itself_and_can_be_saved(tmp_path):
 def test_spacy_is_told_where_the_component_is():
     project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
     assert project["entry-points"]["spacy_factories"] == {"newslinker": f"{component.__name__}:make_component"}
+
+
+def test_a_noun_after_a_linked_name_is_not_its_description():
+    [event] = Linker().link({"id": "a", "body": "Readers wrote to the BBC website about the storm."})
+    assert [entity["description"] for entity in event["entities"]] == [open_kb(None).profile("Q9531").description]

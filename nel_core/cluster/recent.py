@@ -7,7 +7,7 @@ from msgspec import Struct
 from nel_core.cluster.sketch import SURE
 from nel_core.cluster.vectors import cosines
 from nel_core.messages.article import EntityType
-from nel_core.messages.document import Chain, Sketch
+from nel_core.messages.document import Chain
 from nel_core.state import NameTable, Transaction
 
 RECENT = 7 * 86_400
@@ -35,8 +35,10 @@ class Recent:
     def __init__(self, transaction: Transaction) -> None:
         self._sightings = NameTable(transaction, "recent", list[Sighting])
 
-    def settle(self, chain: Chain, sketch: Sketch, time: float) -> Sighting | None:
+    def settle(self, chain: Chain, time: float) -> Sighting | None:
         """Who a doubtful or bare name is, if recent stories on the same subject agree."""
+        if (sketch := chain.sketch) is None:
+            return None
         is_bare = " " not in sketch.keys[0]
         if chain.confidence >= SURE and (chain.link or not is_bare):
             return None

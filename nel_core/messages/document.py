@@ -149,6 +149,10 @@ class Origin(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     earlier: Earlier | None = None
     file: str | None = None  # with its line
 
+    @property
+    def is_live(self) -> bool:
+        return not (self.backfill or self.earlier)
+
 
 class Document(Struct, omit_defaults=True):
     article: Article

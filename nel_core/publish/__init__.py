@@ -22,11 +22,12 @@ from nel_core.publish.announce import with_text, without_text
 from nel_core.publish.decisions import Decision, Decisions
 from nel_core.publish.desk import Desk
 from nel_core.publish.embargoes import Embargoes
-from nel_core.publish.erasure import Erased
+from nel_core.publish.erasure.erased import Erased
+from nel_core.publish.erasure.scrubbing import Scrubber, blanked
 from nel_core.publish.identities import Memory
 from nel_core.publish.ledger import Ledger
-from nel_core.publish.scrubbing import Scrubber, blanked
 from nel_core.publish.snapshots import Changeover
+from nel_core.relatedness.wordnet import installed_wordnet
 from nel_core.state import State, Transaction
 
 __all__ = ["Clock", "Policy", "Publisher", "State", "system_clock"]
@@ -48,6 +49,8 @@ class Policy:
     def __post_init__(self) -> None:
         if self.clustering not in MATCHERS:
             raise NelError(f"there is no clustering {self.clustering!r}; choose from {', '.join(MATCHERS)}")
+        if self.clustering == "related-descriptions":
+            installed_wordnet()  # to refuse now, and not in mid-feed
 
 
 class Publisher:
@@ -60,16 +63,11 @@ class Publisher:
         """The article's event and then those of entities, or none if it is held or out of date."""
 
         def recall(decision: str) -> list[Event]:
-            own, made = (
-                Decisions(Transaction(self._state)).about(decision, document.article.id),
-                (document.kb, document.model),
-            )
+            own = Decisions(Transaction(self._state)).about(decision, document.article.id)
+            made = document.kb, document.model
             return [e for e in own if not isinstance(e, ArticleLinked) or (e.kb, e.model) == made]  # else link it anew
 
-        key, archive = (
-            _key(document.receipt, document.article.id),
-            document.origin.backfill or bool(document.origin.earlier),
-        )
+        key, archive = _key(document.receipt, document.article.id), not document.origin.is_live
         events = self._once(key, lambda desk, _: desk.receive(document, recall), archive=archive)
         return [with_text(event, document, self._policy.text) for event in events]
 
@@ -88,9 +86,8 @@ class Publisher:
     def is_behind(self) -> bool:
         """Whether there are edits to take in, or erased names to search the state for."""
         transaction, kb = Transaction(self._state), self._kb
-        return (isinstance(kb, LiveKB) and Ledger(transaction, kb).is_behind) or bool(
-            Erased(transaction).scrubs.get("")
-        )
+        has_edits = isinstance(kb, LiveKB) and Ledger(transaction, kb).is_behind
+        return has_edits or Erased(transaction).scrubs.get("") is not None
 
     def has_ended_embargo(self, after: float) -> bool:
         """Whether the next embargo to release has ended, and later than this time."""

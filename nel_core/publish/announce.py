@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from nel_core.cluster.profile import Cluster
 from nel_core.hashing import digest
-from nel_core.messages.document import Document, ErasedName
+from nel_core.messages.document import Chain, Document, ErasedName, Link
 from nel_core.messages.events import (
     ArticleEvent,
     ArticleLinked,
@@ -24,7 +24,8 @@ from nel_core.messages.events import (
     NamedEntity,
     RunnerUp,
 )
-from nel_core.publish.identities import Identified, Identity
+from nel_core.publish.identities import Identified
+from nel_core.publish.settling import Identity
 from nel_core.publish.stories import Version
 
 SAMPLES = 5
@@ -71,7 +72,7 @@ def linked(heading: dict[str, Any], document: Document, found: Identified, text:
     for identity in found.identities:
         chain, entity_id, link, confidence, decided_by = identity
         confidence, salience = float(confidence), float(chain.salience)  # a whole 1 would be replayed as 1.0
-        description = next(iter(chain.described("type")), link.description if link else None)
+        description = _description(chain, link)
         name, type_ = (link.title, link.type or chain.type) if link else (chain.name, chain.type)
         named = entities.setdefault(
             entity_id, NamedEntity(entity_id, name, type_, salience, chain.subject, description)
@@ -97,6 +98,12 @@ def linked(heading: dict[str, Any], document: Document, found: Identified, text:
         given=[name for name in ("published", "mentions") if getattr(document.article, name) is not None],
         erased=list(dict.fromkeys(erased + (document.origin.earlier.erased if document.origin.earlier else []))),
     )
+
+
+def _description(chain: Chain, link: Link | None) -> str | None:
+    """The article's own before the KB's, except that "the BBC website" need not mean that the BBC is one."""
+    own = (d.text for d in chain.descriptions if d.attribute == "type" and not (link and d.rule == "org-type-right-np"))
+    return next(own, link.description if link else None)
 
 
 def _runner_up(identity: Identity) -> RunnerUp | None:

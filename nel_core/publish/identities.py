@@ -13,21 +13,12 @@ from nel_core.cluster.profile import Cluster, Evidence
 from nel_core.cluster.recent import RECENT, SETTLED, Recent, Sighting
 from nel_core.cluster.sketch import MAX_SIGHTINGS, SURE, outline
 from nel_core.kb.base import KnowledgeBase
-from nel_core.kb.profile import Profile
-from nel_core.messages.document import Chain, Decider, Document, Link, Precedent, Sketch
-from nel_core.publish.erasure import Erased
-from nel_core.publish.precedents import Precedents
+from nel_core.messages.document import Chain, Document, Sketch
+from nel_core.publish.erasure.erased import Erased
+from nel_core.publish.settling import Identity, allowed, settle
 from nel_core.publish.snapshots import moved
 from nel_core.publish.stories import Traces
 from nel_core.state import Transaction
-
-
-class Identity(NamedTuple):
-    chain: Chain
-    id: str  # until it is placed, a name with no link has that of a cluster that the feed suggests, or none
-    link: Link | None
-    confidence: float
-    decided_by: Decider
 
 
 class Identified(NamedTuple):
@@ -46,20 +37,11 @@ class Moment(NamedTuple):
     order: int  # of the clusters that it founds
 
 
-def relinked(chain: Chain, precedent: Precedent | None, kb: KnowledgeBase) -> Identity:
-    """It asks nothing of the state, so a dry run can tell what it will be."""
-    if precedent and precedent.title is None:
-        return Identity(chain, precedent.id, None, SETTLED if chain.link else chain.confidence, precedent.decided_by)
-    if precedent and (entity := _allowed(chain, precedent.id, kb)) and entity.title == precedent.title:
-        return Identity(chain, entity.id, entity.link(), SETTLED, precedent.decided_by)
-    return _as_ranked(chain)
-
-
 class Memory:
     def __init__(self, transaction: Transaction, kb: KnowledgeBase, matcher: Matcher, archive: bool = False) -> None:
         self.clusters, self._erased = Clusters(transaction, matcher, archive), Erased(transaction)
         self._kb, self._copies, self._recent = kb, Copies(transaction), Recent(transaction)
-        self._moved = moved(transaction)
+        self._moved, self._transaction = moved(transaction), transaction
 
     def forget(self, story: str, traces: Traces) -> None:
         """What lasts only as long as the story is remembered."""
@@ -75,7 +57,23 @@ class Memory:
         relink = document.origin.earlier
         group = relink.duplicate_group if relink else self._copies.add(story, document.fingerprint)
         chains = sorted((c for c in document.chains if c.reported), key=lambda c: -c.salience)
-        settled, erased = self._less_erased(self._settle(chains, document, moment), document, moment)
+        identities = settle(chains, document, moment.published, self._kb, self._transaction)
+        identities, erased = self._less_erased(identities, document, moment)
+        identities, clusters, traces = self._placed(identities, document, group, earlier, moment)
+        demoted = [i.id for i in identities if i.id in clusters and self._demotes(i.chain, clusters[i.id])]
+        identities = [self._promoted(each, clusters.get(each.id)) for each in identities]
+        if relink:
+            self._recent.withdraw(story, earlier.names)
+            named = [nil_id for _, nil_id in earlier.clusters] + [each.id for each in relink.precedents]
+            self._leave(named, clusters, document)
+        if not (document.origin.backfill or (relink and moment.now - moment.published > RECENT)):
+            traces.names = self._remember(story, identities, moment.published)
+        return Identified(group, identities, erased, list(clusters.values()), demoted, traces)
+
+    def _placed(
+        self, settled: list[Identity], document: Document, group: str, earlier: Traces, moment: Moment
+    ) -> tuple[list[Identity], dict[str, Cluster], Traces]:
+        """Puts each name that has no link in a cluster."""
         before: dict[str, list[str]] = {}
         for key, nil_id in earlier.clusters:
             before.setdefault(key, []).append(nil_id)
@@ -84,7 +82,7 @@ class Memory:
             if identity.link is None:
                 evidence = _evidence(identity.chain, document, group, moment)
                 key, when = evidence.sketch.keys[-1], (moment.feed_time, moment.order)
-                if relink and identity.id:
+                if document.origin.earlier and identity.id:
                     cluster = self.clusters.keep(evidence, identity.id, *when)
                 else:
                     cluster = self.clusters.place(evidence, before.get(key, []), identity.id, *when)
@@ -97,46 +95,7 @@ class Memory:
         for ended, survivor in self.clusters.merges:  # a later name may have merged an earlier one's cluster
             identities = [each._replace(id=survivor) if each.id == ended else each for each in identities]
             clusters.pop(ended, None)
-        demoted = [
-            each.id for each in identities if each.id in clusters and self._demotes(each.chain, clusters[each.id])
-        ]
-        identities = [self._promoted(each, clusters.get(each.id)) for each in identities]
-        if relink:
-            self._recent.withdraw(story, earlier.names)
-            self._leave(
-                [*(nil_id for _, nil_id in earlier.clusters), *(p.id for p in relink.precedents)], clusters, document
-            )
-        if not (document.origin.backfill or (relink and moment.now - moment.published > RECENT)):
-            traces.names = self._remember(story, identities, moment.published)
-        return Identified(group, identities, erased, list(clusters.values()), demoted, traces)
-
-    def _settle(self, chains: list[Chain], document: Document, moment: Moment) -> list[Identity]:
-        is_foreign = document.kb != self._kb.version
-        for chain in chains:
-            if is_foreign and chain.link:
-                chain.link = self._as_announced(chain.link)
-            self._kb.rules.enforce(chain, self._kb.profile)  # it may have been held, or on its way, during an edit
-        if document.origin.earlier:
-            precedents = Precedents(document)
-            return [relinked(chain, precedents.of(chain), self._kb) for chain in chains]
-        if document.origin.backfill:  # with no date, it would pass for today's
-            return list(map(_as_ranked, chains))
-        return [self._by_recent_news(chain, moment.published) for chain in chains]
-
-    def _as_announced(self, link: Link) -> Link:
-        """Another snapshot's link stands as it is, unless this one has merged its entity away."""
-        current = self._kb.current_id(link.id)
-        return entity.link() if current and current != link.id and (entity := self._kb.profile(current)) else link
-
-    def _by_recent_news(self, chain: Chain, time: float) -> Identity:
-        sighting = self._recent.settle(chain, chain.sketch, time) if chain.sketch else None
-        if sighting and not sighting.linked and self.clusters.get(sighting.id):
-            return Identity(chain, sighting.id, None, SETTLED if chain.link else chain.confidence, "recent")
-        entity = _allowed(chain, sighting.id, self._kb) if sighting and sighting.linked else None
-        if sighting and entity and (entity.id != sighting.id or sighting.title in (None, entity.title)):
-            agreed = chain.confidence if chain.link and chain.link.id == entity.id else 0.0
-            return Identity(chain, entity.id, entity.link(), max(SETTLED, agreed), "recent")
-        return _as_ranked(chain)
+        return identities, clusters, traces
 
     def _less_erased(
         self, identities: list[Identity], document: Document, moment: Moment
@@ -177,7 +136,7 @@ class Memory:
 
     def _promoted(self, identity: Identity, cluster: Cluster | None) -> Identity:
         """A name that joins a promoted cluster is its entity."""
-        if cluster and cluster.promoted and (entity := _allowed(identity.chain, cluster.promoted, self._kb)):
+        if cluster and cluster.promoted and (entity := allowed(identity.chain, cluster.promoted, self._kb)):
             return Identity(
                 identity.chain, entity.id, entity.link(), SETTLED, "recent" if self._moved.get(cluster.id) else "edit"
             )
@@ -193,15 +152,6 @@ class Memory:
             facts = each.chain.type, time, sketch.fields, sketch.topic, each.link.title if each.link else None
             self._recent.add(names, Sighting(story, each.id, each.link is not None, *facts))
         return list(dict.fromkeys(name for _, _, names in sure for name in names))
-
-
-def _as_ranked(chain: Chain) -> Identity:
-    return Identity(chain, chain.link.id if chain.link else "", chain.link, chain.confidence, chain.decided_by)
-
-
-def _allowed(chain: Chain, entity_id: str, kb: KnowledgeBase) -> Profile | None:
-    current = kb.current_id(entity_id)
-    return kb.profile(current) if current and kb.rules.allows(chain, current) else None
 
 
 def _evidence(chain: Chain, document: Document, group: str, moment: Moment) -> Evidence:

@@ -15,7 +15,7 @@ from nel_core.kb.edits.live import Entry, LiveKB
 from nel_core.kb.profile import Profile
 from nel_core.messages.events import NIL, EntityMerged, EntityPromoted, EntityReference, EntityRestored, Event
 from nel_core.publish import announce
-from nel_core.publish.erasure import Erased
+from nel_core.publish.erasure.erased import Erased
 from nel_core.publish.snapshots import moved
 from nel_core.state import Table, Transaction
 

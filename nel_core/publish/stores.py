@@ -9,7 +9,7 @@ from typing import Protocol
 from rocksdict import AccessType, BlockBasedOptions, Cache, DBCompressionType, Options, Rdict, WriteBatch
 
 from nel_core.errors import NelError
-from nel_core.publish import purging
+from nel_core.publish.erasure import purging
 from nel_core.state import Writes, with_pending
 
 DATABASE = "memory"  # the RocksDB folder, inside the user's

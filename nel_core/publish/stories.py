@@ -81,7 +81,7 @@ class Story(Struct, omit_defaults=True):
 
     def version_of(self, document: Document) -> Version:
         article, receipt, latest = document.article, document.receipt, self.held or self.standing
-        kill, live = article.status != "usable", not (document.origin.backfill or document.origin.earlier)
+        kill, live = article.status != "usable", document.origin.is_live
         if latest and latest.live and not live:  # an archive's record with no version is not of today's
             latest = None
         return Version(

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from nel_core import Linker, NelError
 from nel_core.messages.document import Origin
-from nel_core.publish import scrubbing
-from nel_core.publish.dossier import dossier
+from nel_core.publish.erasure import scrubbing
+from nel_core.publish.erasure.dossier import dossier
 from nel_core.relink import again
 from nel_index.index import Index
 from nel_index.queries import Queries

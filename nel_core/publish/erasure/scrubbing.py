@@ -23,7 +23,8 @@ from nel_core.messages.events import (
     LinkedMention,
 )
 from nel_core.publish.decisions import Decision, Decisions
-from nel_core.publish.erasure import Erased, Names, Scrub, full
+from nel_core.publish.erasure.erased import Erased, Scrub
+from nel_core.publish.erasure.names import Names, full
 from nel_core.publish.ledger import Mark
 from nel_core.publish.stores import Store
 from nel_core.publish.stories import Story
@@ -93,11 +94,8 @@ class Scrubber:
     def _cluster(self, nil_id: str) -> None:
         table = Table(self._transaction, "cluster", Cluster)
         if cluster := table.get(nil_id):
-            if (
-                cluster.merged_into not in (None, ERASED)
-                and nil_id not in self._scrub.ids
-                and self._clusters.is_erased(nil_id)
-            ):
+            was_merged = cluster.merged_into not in (None, ERASED)
+            if was_merged and nil_id not in self._scrub.ids and self._clusters.is_erased(nil_id):
                 self._scrub.ids.append(nil_id)
             for evidence in cluster.evidence:
                 evidence.description = None if self._names.are_in(evidence.description) else evidence.description

@@ -9,7 +9,7 @@ from nel_core.cluster.profile import Cluster
 from nel_core.language.names import normalise
 from nel_core.messages.events import ArticleLinked
 from nel_core.publish.decisions import Decisions
-from nel_core.publish.erasure import full
+from nel_core.publish.erasure.names import full
 from nel_core.state import State, Transaction, everything
 
 

@@ -50,7 +50,8 @@ class Pipeline:
     def ranker(self) -> Ranker:
         declared = self.method.ranker
         if isinstance(declared, Learned):
-            return declared.ranker(load(self.recipe.method, declared.weights, self.recipe.weights))
+            path = self.recipe.weights or (finders.FAST_RANKER if self._hurries else None)
+            return declared.ranker(load(self.recipe.method, declared.weights, path))
         return declared
 
     @cached_property

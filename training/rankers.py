@@ -1,24 +1,28 @@
 """Fit the shipped weights of the rankers.
 
-usage: rankers.py DATA KB [METHOD...]
+usage: rankers.py DATA KB [METHOD...]      ("fast" is the default method without COSTLY, for the fast extractor)
 """
 
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from gum import read_gum
 
+from nel_core.disambiguate.features import coherence, local, text
 from nel_core.disambiguate.verdict import Learned
 from nel_core.evaluate.gold import GoldArticle, GoldMention, read_gold
+from nel_core.extract.finders import FAST, FAST_RANKER
 from nel_core.intake import parse_article
 from nel_core.learn.files import save, shipped
 from nel_core.linker import open_kb
 from nel_core.messages.article import Article
-from nel_core.methods import DEFAULT, METHODS
+from nel_core.methods import DEFAULT, METHODS, TWO_PASSES
 from nel_core.pipeline import Pipeline, Recipe
 from nel_core.records import read_records
 from nel_core.train import fit
+from nel_core.train.boosted import fit_boosted
 from nel_core.train.examples import RECEIPT, Example, famous_surname, gold_examples, misspelt, namesakes, rewritten
 
 # The more a set is like a news feed, the more its examples weigh.
@@ -29,6 +33,7 @@ STARTER_WEIGHT = 0.3
 MISSPELLING_WEIGHT = 0.3
 SURNAME_WEIGHT = 0.7
 NAMESAKE_WEIGHT = 1.0
+COSTLY = [coherence.shared_neighbours, coherence.shared_kinds, text.vector_similarity, local.description_similarity]
 
 
 def gold(data: Path, name: str) -> list[GoldArticle]:
@@ -47,14 +52,14 @@ def gum(data: Path, pipeline: Pipeline) -> Iterator[GoldArticle]:
         yield GoldArticle(article.id, article.body, marked)
 
 
-def examples(data: Path, kb: Path, method: str) -> Iterator[Example]:
-    large = Pipeline(open_kb(kb), Recipe(method))
+def examples(data: Path, kb: Path, method: str, extractor: str = Recipe.extractor) -> Iterator[Example]:
+    large = Pipeline(open_kb(kb), Recipe(method, extractor))
     known = [e for name, weight in (NEWS | OTHER).items() for e in gold_examples(gold(data, name), large, weight)]
     yield from known
     yield from gold_examples(gum(data, large), large, GUM_WEIGHT)
     if method == DEFAULT:
         # What gold is short of: a small KB with no anchors, misspelt names, bare surnames, and namesakes.
-        small = Pipeline(open_kb(None), Recipe(method))
+        small = Pipeline(open_kb(None), Recipe(method, extractor))
         for name, weight in NEWS.items():
             yield from gold_examples(gold(data, name)[:700], small, weight * STARTER_WEIGHT)
             yield from rewritten(gold(data, name)[:200], large, weight * MISSPELLING_WEIGHT, misspelt)
@@ -64,8 +69,12 @@ def examples(data: Path, kb: Path, method: str) -> Iterator[Example]:
 
 
 def main(data: Path, kb: Path, methods: list[str]) -> None:
-    for method in methods or [name for name, declared in METHODS.items() if isinstance(declared.ranker, Learned)]:
-        save(shipped(method), method, fit(method, examples(data, kb, method)))
+    for method in methods or [*(name for name, each in METHODS.items() if isinstance(each.ranker, Learned)), FAST]:
+        if method == FAST:
+            lean = replace(TWO_PASSES, second=[feature for feature in TWO_PASSES.second if feature not in COSTLY])
+            save(FAST_RANKER, DEFAULT, fit_boosted(lean, list(examples(data, kb, DEFAULT, FAST))))
+        else:
+            save(shipped(method), method, fit(method, examples(data, kb, method)))
 
 
 if __name__ == "__main__":

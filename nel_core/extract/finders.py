@@ -9,10 +9,11 @@ from nel_core.extract.recognisers import DEFAULT, TRANSFORMER, recogniser
 from nel_core.extract.spans import ChoosingFinder, Name
 from nel_core.hashing import digest
 from nel_core.kb.base import KnowledgeBase
-from nel_core.learn.files import hash_of
+from nel_core.learn.files import hash_of, shipped
 from nel_core.messages.article import Article, Field
 
 FAST = "fast"
+FAST_RANKER = shipped("extractors/fast-ranker")  # weights for the default method that leave out its costliest features
 
 Finder = Callable[[Article, dict[Field, Text], KnowledgeBase], dict[Field, list[Name]]]
 
@@ -26,7 +27,7 @@ def finder(name: str) -> Finder:
 def fingerprint(name: str) -> str:
     """What an event's `model` says of this extractor: a hash of its weights if they are ours, or else of its name."""
     if is_fast(name):
-        return hash_of([shipped_weights(), *([] if name == FAST else [Path(name)])])
+        return hash_of([shipped_weights(), FAST_RANKER, *([] if name == FAST else [Path(name)])])
     return "" if name == DEFAULT else digest(name)[:8]
 
 

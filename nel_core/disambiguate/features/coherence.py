@@ -11,29 +11,35 @@ LIKELY = 0.3
 
 
 class Company:
-    """The likely entities, with the chains that mean them, and their neighbours."""
+    """The likely entities, with the chains that mean them."""
 
     def __init__(self, scene: Scene) -> None:
         self.likely = {name: [p for p in name.pairs if p.candidate.score >= LIKELY] for name in scene.names}
         self.meaning: dict[int, list[Pair]] = {}
-        self.linked_from = Counter[int]()  # how many of them link to an entity
-        self.linking_to = Counter[int]()
-        self.categories = Counter[str]()
-        self.fields = Counter[str]()
         for pair in (pair for pairs in self.likely.values() for pair in pairs):
             self.meaning.setdefault(pair.entity.number, []).append(pair)
-        for first, *_ in self.meaning.values():
-            self.linked_from.update(first.entity.links)
-            self.linking_to.update(first.entity.inlinks)
-            self.categories.update(first.entity.categories)
-            if first.entity.type != "place":
-                self.fields.update(first.entity.fields)
         self.numbers = set(self.meaning)
         self.names = {name.key for name in scene.names}
 
     def own(self, name: Name) -> list[Pair]:
         """The likely pairs that only this chain puts in the counts, and that so are no evidence for it."""
         return [pair for pair in self.likely[name] if len(self.meaning[pair.entity.number]) == 1]
+
+
+class Surroundings:
+    """The likely entities' neighbours, categories and fields."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.linked_from = Counter[int]()  # how many of them link to an entity
+        self.linking_to = Counter[int]()
+        self.categories = Counter[str]()
+        self.fields = Counter[str]()
+        for first, *_ in scene.shared(Company).meaning.values():
+            self.linked_from.update(first.entity.links)
+            self.linking_to.update(first.entity.inlinks)
+            self.categories.update(first.entity.categories)
+            if first.entity.type != "place":
+                self.fields.update(first.entity.fields)
 
 
 @feature
@@ -52,7 +58,7 @@ def direct_links(pair: Pair) -> tuple[float, ...]:
 @feature
 def shared_neighbours(pair: Pair) -> tuple[float, ...]:
     """The share of its links and of its inlinks that the others have too."""
-    company = pair.scene.shared(Company)
+    company, around = pair.scene.shared(Company), pair.scene.shared(Surroundings)
     own = [other.entity for other in company.own(pair.name)]
     scale = sqrt(len(company.meaning) + 1)
 
@@ -63,20 +69,20 @@ def shared_neighbours(pair: Pair) -> tuple[float, ...]:
         return shared / (len(ours) + 5) / scale
 
     return (
-        share(pair.entity.links, company.linked_from, [entity.links for entity in own]),
-        share(pair.entity.inlinks, company.linking_to, [entity.inlinks for entity in own]),
+        share(pair.entity.links, around.linked_from, [entity.links for entity in own]),
+        share(pair.entity.inlinks, around.linking_to, [entity.inlinks for entity in own]),
     )
 
 
 @feature
 def shared_kinds(pair: Pair) -> tuple[float, ...]:
     """The categories that it shares with the others, and the share of them that are in its field."""
-    company, entity = pair.scene.shared(Company), pair.entity
+    company, around, entity = pair.scene.shared(Company), pair.scene.shared(Surroundings), pair.entity
     own = [other.entity for other in company.own(pair.name)]
-    categories = sum([company.categories[c] for c in entity.categories])
+    categories = sum([around.categories[c] for c in entity.categories])
     categories -= sum([len(entity.categories & other.categories) for other in own])
-    in_field = [company.fields[f] - sum([f in o.fields and o.type != "place" for o in own]) for f in entity.fields]
-    return categories, max(in_field) / (company.fields.total() + 1) if in_field else -1
+    in_field = [around.fields[f] - sum([f in o.fields and o.type != "place" for o in own]) for f in entity.fields]
+    return categories, max(in_field) / (around.fields.total() + 1) if in_field else -1
 
 
 @feature

@@ -82,7 +82,7 @@ def _entities(event: ArticleLinked) -> Table:
             "★" if entity.subject else "",
             Text.assemble((printable(entity.name), _colour(first)), ("" if first.entity else " (new)", "dim")),
             Text(printable(", ".join(form for form in forms if form.casefold() != entity.name.casefold()))),
-            entity.type,
+            Text(printable(first.label or entity.type)),
             f"{first.confidence:.0%}",
             Text(printable(entity.description or ""), "dim"),
         )

@@ -17,7 +17,7 @@ from nel_core import NelError
 from nel_core.expansion.gazetteer import names_of
 from nel_core.expansion.index import LabelIndex
 from nel_core.expansion.labels import Facet
-from nel_core.expansion.ranking import THRESHOLD, Expansion, Member
+from nel_core.expansion.ranking import THRESHOLD, Expansion
 from nel_core.kb.profile import Profile
 from nel_core.language.names import normalise
 from nel_core.linker import open_kb
@@ -68,11 +68,14 @@ def expand(
     expansion = Expansion(index, known)
     if not expansion.marks:
         raise NelError("the KB says nothing that two of these have in common; give more names of one kind")
+    errors.print(f"In common: {_why(expansion)}")
+    if not expansion.has_a_kind:
+        errors.print("The KB gives them no kind in common, so the list is a guess; give more names of one kind")
     members = list(islice(expansion.members(threshold), limit))
     entities = map(index.entity, [*known, *(member.entity for member in members)])
     match shape or (Shape.reasons if sys.stdout.isatty() else Shape.gazetteer):
         case Shape.reasons:
-            _write(_reasons(member, expansion) for member in members)
+            _write(f"{score:.2f}  {_line(entity.title):40}  {_why(expansion, entity)}" for entity, score in members)
         case Shape.entities:
             sys.stdout.buffer.writelines(msgspec.json.encode(entity) + b"\n" for entity in entities)
         case Shape.gazetteer:
@@ -96,13 +99,12 @@ def _reading(seed: "Seed", index: LabelIndex) -> str:
     return f"{seed.name}: not found, and left out" + (f"; the KB has {similar}" if similar else "")
 
 
-def _reasons(member: Member, expansion: Expansion) -> str:
+def _why(expansion: Expansion, entity: Profile | None = None) -> str:
     told: dict[Facet, list[str]] = {}
-    for facet, text in expansion.reasons(member.entity):
+    for facet, text in expansion.reasons(entity):
         if not any(f" {text} " in f" {said} " for texts in told.values() for said in texts):  # "club" adds nothing
             told.setdefault(facet, []).append(text)
-    why = "; ".join(f"{_PHRASES[facet]} {', '.join(texts[:2])}" for facet, texts in told.items())
-    return f"{member.score:.2f}  {_line(member.entity.title):40}  {_line(why)}"
+    return _line("; ".join(f"{_PHRASES[facet]} {', '.join(texts[:2])}" for facet, texts in told.items()))
 
 
 def _line(text: str) -> str:

@@ -7,7 +7,7 @@ from nel_cli.terminal import printable
 from nel_index.queries import Story
 
 COLUMNS = "article_id published source headline field start end text type entity_id name wikidata in_kb confidence"
-COLUMNS += " salience"
+COLUMNS += " salience label"
 
 # Where the list separator is a semicolon, a spreadsheet starts a cell after one, whatever the quotes.
 _FORMULA = re.compile(r"""(^|;)(?=[\s"]*[-=+@＝＋－＠])""")
@@ -23,7 +23,7 @@ def csv_text(stories: Iterable[Story]) -> Iterator[str]:
             entity, link = named[mention["current"]], mention["entity"] or {}
             found = [mention[key] for key in ("field", "start", "end", "text", "type")]
             found += [entity["current"], entity["name"], link.get("wikidata"), "yes" if link else "no"]
-            yield _line([*about, *found, mention["confidence"], entity["salience"]])
+            yield _line([*about, *found, mention["confidence"], entity["salience"], mention.get("label")])
 
 
 def _line(cells: Iterable[object]) -> str:

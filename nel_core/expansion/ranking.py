@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from nel_core.expansion.index import ANY, LabelIndex
 from nel_core.expansion.labels import SOURCES, Facet, Label, Source, is_nameable, kind_of, labels_of
 from nel_core.kb.profile import Profile
+from nel_core.language.terms import STOPWORDS
 
 # Set on the tuning kinds of benchmarks/expansion.py.
 TRUST: dict[Facet, float] = {"kind": 1.0, "detail": 0.5, "category": 0.5, "name": 0.5, "link": 0.5}
@@ -76,11 +77,18 @@ class Expansion:
 
     def count(self, threshold: float) -> int:
         """Roughly how many members this threshold gives."""
-        return int(np.count_nonzero(self._scores >= threshold))
+        seeds = sum(self._scores[seed.number] >= threshold for seed in self._seeds)
+        return int(np.count_nonzero(self._scores >= threshold) - seeds)
 
-    def reasons(self, entity: Profile) -> list[Label]:
-        """The marks that it bears, the weightiest first. A link's text is its target's title."""
-        borne = [mark.label for mark in self.marks if mark.is_on(entity)]
+    @property
+    def has_a_kind(self) -> bool:
+        """As opposed to seeds that share only a word or a neighbour."""
+        return any(mark.label.facet in ("kind", "category") for mark in self.marks)
+
+    def reasons(self, entity: Profile | None = None) -> list[Label]:
+        """The marks that it bears, or them all, the weightiest first. A link's text is its target's title."""
+        telling = (mark for mark in self.marks if mark.label.text == "us" or mark.label.text not in STOPWORDS)
+        borne = [mark.label for mark in telling if entity is None or mark.is_on(entity)]
         return [
             Label(facet, self._index.profile(int(text)).title if facet == "link" else text) for facet, text in borne
         ]

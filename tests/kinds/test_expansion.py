@@ -111,3 +111,9 @@ def test_refusals_name_the_cause(nel, tmp_path, monkeypatch, arguments, cause):
     (tmp_path / "wide.txt").write_text("Lyon\nNice\n", encoding="utf-16")
     with pytest.raises(NelError, match=cause):
         nel("expand", *arguments)
+
+
+def test_it_says_what_the_seeds_share(nel):
+    banks = nel("expand", *BANKS[:2]).stderr
+    assert "In common: is central bank" in banks
+    assert "a guess" not in banks

@@ -38,9 +38,12 @@ bench: $(DEV_KB)
 	$(BIN)/python benchmarks/speed.py $(NEL_DATA) $(DEV_KB)
 	$(BIN)/python benchmarks/speed.py $(NEL_DATA) $(DEV_KB) --extractor fast
 
-# In this order: each part learns from the ones before it.
+# In this order: each part learns from the ones before it. It needs Debian's wordnet-base.
 weights: $(DEV_KB) build/labels.jsonl
+	$(BIN)/python training/verbs.py $(NEL_DATA) > build/verbs.txt
+	mv build/verbs.txt nel_core/language/common_verbs.txt
 	$(BIN)/python training/extraction.py $(NEL_DATA) build/labels.jsonl $(DEV_KB)
+	$(BIN)/python training/apposition.py $(NEL_DATA) /usr/share/wordnet build/gum-parsed.msgpack
 	$(BIN)/python training/fast.py $(NEL_DATA) build/labels.jsonl $(DEV_KB)
 	$(BIN)/python training/salience.py $(NEL_DATA)
 	$(BIN)/python training/rankers.py $(NEL_DATA) $(DEV_KB)

@@ -34,6 +34,7 @@ def evaluate(
     extractor: options.Extractor = Recipe.extractor,
     weights: options.Weights = None,
     all_demonyms: options.AllDemonyms = False,
+    descriptions: options.Descriptions = Recipe.descriptions,
     given: Given = False,
     events: Events = None,
     save: Save = None,
@@ -53,7 +54,7 @@ def evaluate(
         if unknown := unknown_titles(articles, base := open_kb(kb)):
             such = f"{len(unknown):,}, such as {', '.join(map(repr, unknown[:3]))}"
             errors.print(f"Gold entities that are not titles in this KB count as misses: {such}")
-        pipeline = Pipeline(base, Recipe(method, extractor, weights, all_demonyms))
+        pipeline = Pipeline(base, Recipe(method, extractor, weights, all_demonyms, descriptions))
         with progress() as track:
             run = link_gold(track(articles, "Linking", len(articles)), pipeline, given)
     by_set = {name: [Alignment(article, run, given) for article in members] for name, members in sets.items()}

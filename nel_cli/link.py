@@ -32,6 +32,7 @@ def link(
     extractor: options.Extractor = Recipe.extractor,
     weights: options.Weights = None,
     all_demonyms: options.AllDemonyms = False,
+    descriptions: options.Descriptions = Recipe.descriptions,
     clustering: options.Clustering = Policy.clustering,
     text: options.WithText = True,
     jobs: Annotated[int, options.option("jobs", "How many processes link at once.", min=1, metavar="N")] = 1,
@@ -48,6 +49,7 @@ def link(
         extractor=extractor,
         weights=weights,
         all_demonyms=all_demonyms,
+        descriptions=descriptions,
         clustering=clustering,
         text=text,
     )

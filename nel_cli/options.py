@@ -32,6 +32,9 @@ Extractor = Annotated[
         metavar="NAME",
     ),
 ]
+Descriptions = Annotated[
+    str, option("descriptions", "How to read what is said of a name: `rules`, or the slower `parse`.", metavar="NAME")
+]
 Weights = Annotated[Path | None, option("weights", "Weights from `nel train`, for the method's own.", metavar="FILE")]
 WithText = Annotated[bool, option("text/--no-text", "Whether events carry the headline and body.")]
 Clustering = Annotated[str, option("clustering", f"For names in no KB. One of: {', '.join(MATCHERS)}.", metavar="NAME")]

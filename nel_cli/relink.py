@@ -55,6 +55,7 @@ def relink(
     extractor: options.Extractor = Recipe.extractor,
     weights: options.Weights = None,
     all_demonyms: options.AllDemonyms = False,
+    descriptions: options.Descriptions = Recipe.descriptions,
     clustering: options.Clustering = Policy.clustering,
     rate: Rate = RATE,
     max_lag: MaxLag = MAX_LAG,
@@ -75,7 +76,7 @@ def relink(
     if not (db or events or connection):
         raise NelError("the state keeps no text, so name an index with --db, or the output of `nel link` with --events")
     span = _seconds(since, "--since", -inf), _seconds(until, "--until", inf)
-    recipe, counts = Recipe(method, extractor, weights, all_demonyms), Counter[str]()
+    recipe, counts = Recipe(method, extractor, weights, all_demonyms, descriptions), Counter[str]()
     with ExitStack() as opened:
         queries = Queries(index := opened.enter_context(opened_index(db)))
         if not db:

@@ -1,3 +1,4 @@
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,7 +12,7 @@ from nel_core import NelError
 from nel_core.evaluate.gold import read_gold
 from nel_core.extract.fast.topicality import MEASURES
 from nel_core.extract.spans import TYPES
-from nel_core.learn.files import EXTRACTOR, save
+from nel_core.learn.files import EXTRACTOR, is_weights, save
 from nel_core.linker import open_kb
 from nel_core.messages.article import EntityType
 from nel_core.pipeline import Pipeline, Recipe
@@ -19,10 +20,16 @@ from nel_core.pipeline import Pipeline, Recipe
 if TYPE_CHECKING:
     from nel_core.train.tagger import Score
 
+WEAK = 50  # F1
+
 
 class RankerByDefault(TyperGroup):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         is_named = not args or args[0] in (*self.commands, *ctx.help_option_names)
+        if not (is_named or Path(args[0]).exists()) and (
+            meant := get_close_matches(args[0], self.commands, cutoff=0.8)
+        ):
+            raise NelError(f"there is no file {args[0]!r}; did you mean `nel train {meant[0]}`?")
         return super().parse_args(ctx, args if is_named else ["ranker", *args])
 
 
@@ -93,12 +100,18 @@ def extractor(
     own, scores = fit_own(texts, open_kb(kb), lists, types, [topicality] if topicality else [])
     save(out, EXTRACTOR, own)
     output.print(_table(scores, own.types))
-    errors.print(printable(f"Trained on {len(texts):,} texts, and scored on {FOLDS} folds. Use --extractor {out}"))
+    if not own.types:
+        errors.print("note: no label is your own or beats the shipped tagger, so this finds the same names as `fast`")
+    if weak := [label for label in own.types if scores[label].f1 < WEAK]:
+        errors.print(printable(f"note: {', '.join(weak)} will often be wrong; label more text, or give a --gazetteer"))
+    errors.print(printable(f"Scored on {FOLDS} folds. Use --extractor {out}"))
 
 
 def _check_out(out: Path, inputs: list[Path]) -> None:
     if out.is_dir() or not out.parent.is_dir() or out.resolve() in map(Path.resolve, inputs):
         raise NelError(f"cannot write weights to {out}: name a file in a folder that exists, and not one to learn from")
+    if out.is_file() and out.stat().st_size and not is_weights(out):
+        raise NelError(f"{out} exists and holds no weights, so it is not overwritten; name another file")
 
 
 def _label_and_type(setting: str) -> tuple[str, EntityType]:

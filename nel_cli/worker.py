@@ -32,6 +32,7 @@ def worker(
     extractor: options.Extractor = Recipe.extractor,
     weights: options.Weights = None,
     all_demonyms: options.AllDemonyms = False,
+    descriptions: options.Descriptions = Recipe.descriptions,
     clustering: options.Clustering = Policy.clustering,
     text: options.WithText = True,
     metrics_port: Annotated[
@@ -56,7 +57,7 @@ def worker(
             connection=connection,
             stages=stages.choose((stage or []) + (more_stages or [])),
             kb=kb,
-            recipe=Recipe(method, extractor, weights, all_demonyms),
+            recipe=Recipe(method, extractor, weights, all_demonyms, descriptions),
             policy=Policy(text=text, clustering=clustering),
             state=state,
             partitions=partitions,

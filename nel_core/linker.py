@@ -59,12 +59,13 @@ class Linker:
         extractor: Location = recognisers.DEFAULT,
         weights: Location | None = None,
         all_demonyms: bool = False,
+        descriptions: str = Recipe.descriptions,
         clustering: str = Policy.clustering,
         text: bool = True,
         clock: Clock = system_clock,
     ) -> None:
         self._kb, policy = open_live_kb(kb, state), Policy(text=text, clustering=clustering)
-        recipe = Recipe(method, str(extractor), Path(weights) if weights else None, all_demonyms)
+        recipe = Recipe(method, str(extractor), Path(weights) if weights else None, all_demonyms, descriptions)
         self._pipeline = Pipeline(self._kb, recipe)
         self._in_child = partial(_open_stages, kb, state, recipe)
         self._store = Store(None if state is None else Path(state))

@@ -11,6 +11,7 @@ from nel_core.disambiguate.demonyms import report_sparingly
 from nel_core.disambiguate.verdict import Learned, Ranker
 from nel_core.errors import NelError
 from nel_core.extract import Extractor, finders, recognisers
+from nel_core.extract.descriptions import DESCRIBERS
 from nel_core.intake import reason_to_skip
 from nel_core.intake.noise import see_through_noise
 from nel_core.kb.base import KnowledgeBase
@@ -29,6 +30,7 @@ class Recipe:
     extractor: str = recognisers.DEFAULT
     weights: Path | None = None
     all_demonyms: bool = False
+    descriptions: str = "rules"
 
 
 class Pipeline:
@@ -37,6 +39,8 @@ class Pipeline:
     def __init__(self, kb: KnowledgeBase, recipe: Recipe) -> None:
         if recipe.method not in METHODS:
             raise NelError(f"there is no method {recipe.method!r}; choose from {', '.join(METHODS)}")
+        if recipe.descriptions not in DESCRIBERS:
+            raise NelError(f"there are no descriptions {recipe.descriptions!r}; choose from {', '.join(DESCRIBERS)}")
         self.kb, self.recipe, self.method = kb, recipe, METHODS[recipe.method]
         if recipe.weights and not isinstance(self.method.ranker, Learned):
             raise NelError(f"the method `{recipe.method}` takes no weights")
@@ -44,7 +48,8 @@ class Pipeline:
 
     @cached_property
     def extractor(self) -> Extractor:
-        return Extractor(self.kb, finders.finder(self.recipe.extractor), self.method.coreference)
+        find, describe = finders.finder(self.recipe.extractor), DESCRIBERS[self.recipe.descriptions]
+        return Extractor(self.kb, find, self.method.coreference, describe)
 
     @cached_property
     def ranker(self) -> Ranker:
@@ -56,8 +61,9 @@ class Pipeline:
 
     @cached_property
     def model(self) -> str:
-        """The method, a hash of all the weights in use, and the recogniser if it is not the default."""
+        """The method, a hash of all the weights in use, and any extractor or descriptions but the default."""
         parts = [self.recipe.method, fingerprint(self.recipe.weights), finders.fingerprint(self.recipe.extractor)]
+        parts += [self.recipe.descriptions] if self.recipe.descriptions != Recipe.descriptions else []
         return "-".join(filter(None, parts))
 
     def extract(self, article: Article, receipt: Receipt) -> Document:

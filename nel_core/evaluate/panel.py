@@ -9,7 +9,7 @@ from rapidfuzz.distance import Postfix, Prefix
 
 from nel_core.errors import NelError
 from nel_core.kb.base import KnowledgeBase
-from nel_core.train.labelled import Labelled, marked, read_labelled
+from nel_core.train.labelled import Labelled, marked, read_labelled, spellings
 from nel_core.train.tagger import Marked
 
 MAX_TYPES = 50
@@ -38,8 +38,10 @@ def panel_of(files: dict[str, list[Labelled]], kb: KnowledgeBase) -> Panel:
     notes = [_left_out(name, keyed) for name, articles in keyed.items() if len(articles) > len(shared)]
     if not shared:
         raise NelError(f"no article is in every file, so there is nothing to compare. {notes[0]}")
-    spellings = _spellings(files)
-    pages = [_on_one_page([articles[key] for articles in keyed.values()], spellings, kb) for key in shared]
+    spelt = spellings(article for articles in files.values() for article in articles)
+    if len(spelt) > MAX_TYPES:
+        raise NelError(f"the files have {len(spelt):,} types of entity; the limit is {MAX_TYPES}")
+    pages = [_on_one_page([articles[key] for articles in keyed.values()], spelt, kb) for key in shared]
     if not any(version.names for versions in pages for version in versions):
         raise NelError("nobody marked a name in the text that every file has")
     return Panel({name: [versions[i] for versions in pages] for i, name in enumerate(keyed)}, notes)
@@ -78,22 +80,13 @@ def _places(text: str) -> list[int]:
     return [at for at, character in enumerate(text) if not character.isspace()]
 
 
-def _spellings(files: dict[str, list[Labelled]]) -> dict[str, str]:
-    """Case does not part two types. Each is shown as it is most often spelt."""
-    uses = Counter(label for articles in files.values() for article in articles for *_, label in article.names)
-    spellings = {label.casefold(): label for label in sorted(uses, key=lambda label: (uses[label], label))}
-    if len(spellings) > MAX_TYPES:
-        raise NelError(f"the files have {len(spellings):,} types of entity; the limit is {MAX_TYPES}")
-    return spellings
-
-
-def _on_one_page(versions: list[Labelled], spellings: dict[str, str], kb: KnowledgeBase) -> list[Marked]:
+def _on_one_page(versions: list[Labelled], spelt: dict[str, str], kb: KnowledgeBase) -> list[Marked]:
     """What one annotator left unmarked, or called optional, counts for none."""
     text = min((version.text for version in versions), key=lambda text: (len(text), text))
     places, names, unmarked = _places(text), [], list[tuple[int, int]]()
     for version in versions:
         own = _places(version.text)
-        names.append([(*span, spellings[n[2].casefold()]) for n in version.names if (span := _moved(n, own, places))])
+        names.append([(*span, spelt[n[2].casefold()]) for n in version.names if (span := _moved(n, own, places))])
         unmarked += filter(None, (_moved(span, own, places) for span in version.unmarked))
     lessons = [marked(Labelled(text, theirs, unmarked), kb) for theirs in names]
     page, _, doubtful, _ = lessons[0]

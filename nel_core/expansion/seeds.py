@@ -9,6 +9,7 @@ from typing import NamedTuple
 from nel_core.errors import NelError
 from nel_core.expansion.index import LabelIndex
 from nel_core.expansion.labels import SOURCES, Label, is_nameable, labels_of
+from nel_core.kb.entity import read_entities
 from nel_core.kb.importers.lists import read_entries
 from nel_core.kb.importers.sources import TABLES, WORKBOOKS, Source
 from nel_core.kb.importers.tables import read_rows
@@ -47,7 +48,9 @@ def resolve(names: Iterable[str], index: LabelIndex) -> list[Seed]:
 
 
 def read_names(path: Path | None) -> list[str]:
-    """A gazetteer, which has a name a line and comments after #, or the name column of a table."""
+    """A gazetteer, which has a name a line and comments after "# "; or the names in a table or of entity lines."""
+    if path and path.suffix.lower() == ".jsonl":
+        return [entity.title for entity in read_entities(path)]
     if path and path.suffix.lower() in (TABLES | WORKBOOKS) - {".txt"}:
         return [entry.entity.title for entry in read_entries(read_rows(Source(path, "list"), "utf-8"))]
     with reading(str(path or "stdin")), opened(path) as file:
@@ -55,7 +58,7 @@ def read_names(path: Path | None) -> list[str]:
             lines = file.read().decode("utf-8-sig").splitlines()
         except UnicodeDecodeError:
             raise NelError(f"{path or 'stdin'} is not in UTF-8; save it as that") from None
-    return [name for line in lines if (name := line.strip()) and not name.startswith("#")]
+    return [name for line in lines if (name := line.strip()) and name.split()[0].strip("#")]
 
 
 def _senses(name: str, index: LabelIndex) -> list[Sense]:

@@ -6,7 +6,7 @@ from itertools import islice
 
 from nel_core.extract.casing import Text, recased
 from nel_core.extract.coreference import Coreference, Group, Occurrence
-from nel_core.extract.descriptions import describe
+from nel_core.extract.descriptions import Describer, describe
 from nel_core.extract.finders import Finder
 from nel_core.extract.pins import parted, with_pinned
 from nel_core.extract.salience import mark_salience
@@ -25,8 +25,10 @@ SHORTEST_BODY = 40  # words, from which a body can be expected to repeat its hea
 
 
 class Extractor:
-    def __init__(self, kb: KnowledgeBase, find: Finder, coreference: Coreference) -> None:
-        self._kb, self._find, self._coreference = kb, find, coreference
+    def __init__(
+        self, kb: KnowledgeBase, find: Finder, coreference: Coreference, describer: Describer = describe
+    ) -> None:
+        self._kb, self._find, self._coreference, self._describe = kb, find, coreference, describer
 
     def __call__(self, article: Article) -> list[Chain]:
         if article.mentions == []:
@@ -45,7 +47,7 @@ class Extractor:
                 names = self._borne_out(names, texts[field], texts["body"])
             if not article.mentions:
                 names = with_pinned(names, texts[field], self._kb)
-            for name, descriptions in zip(names, describe(passage, names), strict=True):
+            for name, descriptions in zip(names, self._describe(passage, names), strict=True):
                 reported = name.reported and (field == "body" or article.mentions is None)
                 mention = Mention(field, name.start, name.end, reported, passage.opens_sentence(name.first))
                 text = " ".join(passage.text[name.start : name.end][:MAX_NAME].split())

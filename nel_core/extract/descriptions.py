@@ -140,7 +140,6 @@ def describe_by_parse(passage: Passage, names: list[Name]) -> list[list[Descript
 
 Describer = Callable[[Passage, list[Name]], list[list[Description]]]
 DESCRIBERS: dict[str, Describer] = {"rules": describe, "parse": describe_by_parse}
-DEFAULT = "rules"
 
 
 def _symbols(passage: Passage, names: list[Name]) -> tuple[str, list[tuple[int, int]], list[int]]:

@@ -57,7 +57,8 @@ def recogniser(name: str) -> Recogniser:
     try:
         nlp = spacy.load(name)
     except (OSError, ValueError, AttributeError) as error:
-        raise NelError(f"cannot load the spaCy model {name!r}: {error}") from None
+        choices = "`fast`, `transformer`, a file from `nel train extractor` or a spaCy model"
+        raise NelError(f"cannot load the spaCy model {name!r}: {error} --extractor takes {choices}.") from None
 
     def recognise(words: list[str]) -> list[Tag]:
         with nlp.memory_zone():

@@ -15,7 +15,7 @@ import msgspec
 
 from nel_core.kb.catalogue import read_slice, write_records
 from nel_core.kb.entity import TITLE_ID, Entity
-from nel_core.kb.snapshot import OTHER_ID, PAGE_ID, Snapshot
+from nel_core.kb.snapshot import Snapshot
 from nel_core.kb.sorter import Slice, Sorter, slices
 from nel_core.kb.workers import Workers
 
@@ -64,17 +64,6 @@ def _grounds(entity: Entity, old: Snapshot) -> Iterator[tuple[Ground, str]]:
     for alias in entity.names:
         if alias.source == "redirect" and (found := old.id_of(alias.name)):
             yield Ground.REDIRECT, found
-
-
-def former_ids(snapshot: Snapshot, after: str) -> Iterator[tuple[str, bool]]:
-    """Its entities' other ids in order, and whether each is a former one."""
-    for start, stop in ((after, PAGE_ID), (max(after, "page;"), "\U0010ffff")):
-        for key in snapshot._db.keys(from_key=OTHER_ID + start.encode()):
-            if not (isinstance(key, bytes) and key.startswith(OTHER_ID)) or (other := key[1:].decode()) >= stop:
-                break
-            if other != after:
-                entity = snapshot.entity(snapshot.current_id(other) or "")
-                yield other, entity is not None and other in entity.former_ids
 
 
 def inherit_ids(records: Path, previous: Path, scratch: Path, workers: Workers) -> Path:

@@ -112,6 +112,18 @@ class Snapshot:
     def id_of_page(self, page: str) -> str | None:
         return self.current_id(PAGE_ID + page)
 
+    def other_ids(self, after: str) -> Iterator[str]:
+        """The former and Wikidata ids that follow this one. It jumps over the pages, of which every entity has one."""
+        past_pages = PAGE_ID[:-1] + chr(ord(PAGE_ID[-1]) + 1)
+        for start in dict.fromkeys([after, max(after, past_pages)]):
+            for key in self._db.keys(from_key=OTHER_ID + start.encode()):
+                if not isinstance(key, bytes) or not key.startswith(OTHER_ID):
+                    return
+                if (other := key[1:].decode()).startswith(PAGE_ID):
+                    break
+                if other != after:
+                    yield other
+
     def entity(self, entity_id: str) -> Entity | None:
         data = self._get(ENTITY, entity_id)
         return msgspec.msgpack.decode(data, type=Entity) if data else None

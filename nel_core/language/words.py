@@ -7,7 +7,7 @@ from itertools import accumulate
 from nel_core.language import table, word_list
 from nel_core.language.memo import Memo
 
-BREAK = "\n"  # the word that stands between paragraphs
+BREAK = "\n"  # the word that stands between paragraphs, or a table's cells
 LONGEST_WRAPPED_LINE = 100
 
 _STATES = {name[:-1] for _, names in table("states.tsv") for name in names.split("|") if name.endswith(".")}
@@ -25,8 +25,8 @@ _WORD = rf"""
   | {_LETTER}+(?:(?:&(?=[A-Z])|['’](?!{_CLITIC})|\.(?=com\b)|(?<=[A-Za-z])-(?=\d)){_LETTER}+)*
   | --+ | \.\.+ | [^\s\x00-\x1f]
 """
-_UNWRAPPED = re.compile(rf"(?!\ )({_WORD} | [\n\r\u2028\u2029]\s*)", re.VERBOSE)
-_WRAPPED = re.compile(rf"(?!\ )({_WORD} | (?:\n|\r(?!\n))\s+)", re.VERBOSE)
+_UNWRAPPED = re.compile(rf"(?!\ )({_WORD} | [\t\n\r\u2028\u2029]\s*)", re.VERBOSE)
+_WRAPPED = re.compile(rf"(?!\ )({_WORD} | (?:\n|\r(?!\n))\s+ | \t\s*)", re.VERBOSE)
 _AS_WORD = Memo(lambda word: BREAK if word.isspace() else word[:60])  # one copy of each, with its hash worked out
 _SENTENCE_ENDS = frozenset({".", "!", "?", "...", BREAK})
 _QUOTES = frozenset("\"'“”‘’`()[]")

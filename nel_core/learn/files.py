@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -33,6 +34,12 @@ def save(path: Path, name: str, weights: Struct) -> None:
     draft = path.with_name(f".{path.name}.partial")
     draft.write_bytes(gzip.compress(data, mtime=0))
     draft.replace(path)
+
+
+def is_weights(path: Path) -> bool:
+    with suppress(OSError, EOFError, zlib.error), gzip.open(path) as file:
+        return file.read(10) == b'{"format":'
+    return False
 
 
 def load(name: str, kind: type[T], path: Path | None = None) -> T:

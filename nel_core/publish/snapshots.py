@@ -13,7 +13,6 @@ from nel_core.cluster.bearers import namesakes, newcomer
 from nel_core.cluster.clusters import Clusters
 from nel_core.hashing import digest
 from nel_core.kb.edits.live import LiveKB
-from nel_core.kb.lineage import former_ids
 from nel_core.messages.events import NIL, EntityMerged, EntityPromoted, EntityReference, EntityRestored, Event
 from nel_core.state import Table, Transaction
 
@@ -79,7 +78,9 @@ class Changeover:
         return True
 
     def _merges(self, after: str, now: datetime) -> Pass:
-        for ended, is_former in former_ids(self._kb.snapshot, after):
+        snapshot = self._kb.snapshot
+        for ended in snapshot.other_ids(after):
+            is_former = (heir := snapshot.entity(snapshot.current_id(ended) or "")) and ended in heir.former_ids
             entity = self._kb.profile(self._kb.current_id(ended) or "") if is_former else None
             if entity and entity.id not in (ended, self._told.get(ended)):
                 self._told.put(ended, entity.id)

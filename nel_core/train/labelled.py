@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from nel_core.errors import NelError
+from nel_core.expansion.seeds import read_names
 from nel_core.extract.casing import recased
 from nel_core.extract.fast.gazetteers import Gazetteer
 from nel_core.extract.fast.page import Page
@@ -22,7 +23,6 @@ from nel_core.messages.article import Article
 from nel_core.records import opened, read_records, reading
 from nel_core.train.tagger import Marked
 
-FEWEST_DOCUMENTS = 5  # with fewer, none could be held out
 MOST_CUT = 0.2  # the share of mentions that may end inside a word before their offsets are in doubt
 
 _TAG = re.compile(r"[BIESLU]-\S.*")
@@ -68,12 +68,24 @@ def read_labelled(path: Path) -> list[Labelled]:
 
 
 def read_gazetteer(path: Path) -> Gazetteer:
-    """A name a line. A line that starts with # is a comment."""
-    lines = (line.strip() for line in _text(path).splitlines())
-    gazetteer = Gazetteer.of([line for line in lines if not line.startswith("#")])
+    gazetteer = Gazetteer.of(read_names(path))
     if not gazetteer.keys:
         raise NelError(f"{path} has no names")
     return gazetteer
+
+
+def spellings(texts: Iterable[Labelled]) -> dict[str, str]:
+    """Case does not part two labels. By its folded case, each as it is most often spelt."""
+    uses = Counter(label for text in texts for *_, label in text.names)
+    return {label.casefold(): label for label in sorted(uses, key=lambda label: (uses[label], label))}
+
+
+def paragraphs(labelled: Labelled) -> Iterator[Labelled]:
+    for found in re.finditer(r"(?s).+?(?:\n\s*\n|\Z)", labelled.text):
+        low, high = found.span()
+        names = [(a - low, b - low, label) for a, b, label in labelled.names if low <= a and b <= high]
+        unmarked = [(max(a, low) - low, min(b, high) - low) for a, b in labelled.unmarked if a < high and low < b]
+        yield Labelled(found[0], names, unmarked)
 
 
 def _cuts_a_word(text: str, *edges: int) -> bool:
@@ -119,7 +131,7 @@ def read_conll(text: str, source: str) -> Iterator[Labelled]:
     lines = re.split(r"\r\n?|\n", text)
     rows = {number: cells for number, line in enumerate(lines, 1) if (cells := _cells(line))}
     word, tag = _columns(rows, source)
-    has_documents = sum(bool(_NEW_DOCUMENT.match(line)) for line in lines) >= FEWEST_DOCUMENTS
+    has_documents = sum(bool(_NEW_DOCUMENT.match(line)) for line in lines) > 1
     sentences: list[list[tuple[str, str]]] = [[]]
     for number, line in enumerate([*lines, "-DOCSTART-"], 1):
         if number in rows:
@@ -134,7 +146,7 @@ def read_conll(text: str, source: str) -> Iterator[Labelled]:
 
 def _cells(line: str) -> list[str]:
     cells = [cell.strip() for cell in line.strip().split("\t")] if "\t" in line.strip() else line.split()
-    is_comment = line.startswith("#") and not any(cell == OUTSIDE or _TAG.fullmatch(cell) for cell in cells[1:][-1:])
+    is_comment = line.startswith("#") and not any(cell == OUTSIDE or _TAG.fullmatch(cell) for cell in cells[1:])
     return [] if is_comment or _NEW_DOCUMENT.match(line) else cells
 
 

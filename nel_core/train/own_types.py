@@ -11,7 +11,7 @@ from nel_core.extract.spans import TYPES
 from nel_core.kb.base import KnowledgeBase
 from nel_core.messages.article import EntityType
 from nel_core.train import invented
-from nel_core.train.labelled import Labelled, marked
+from nel_core.train.labelled import Labelled, marked, paragraphs, spellings
 from nel_core.train.tagger import Marked, Score, fit_tagger, scores
 
 CUES = ["shapes", "elsewhere", "company", "kb_words", "kb_names"]
@@ -34,9 +34,9 @@ def fit_own(
     topicality: Sequence[str] = (),
 ) -> tuple[OwnExtractor, dict[str, Score]]:
     """The extractor, and how each label does on text that is held out, a fold at a time."""
-    texts = [
-        text._replace(names=[(a, b, _USUAL.get(label.upper(), label)) for a, b, label in text.names]) for text in texts
-    ]
+    spelt = {key: _USUAL.get(label.upper(), label) for key, label in spellings(texts).items()}
+    types = {spelt.get(label.casefold(), label): type_ for label, type_ in types.items()}
+    texts = [t._replace(names=[(a, b, spelt[label.casefold()]) for a, b, label in t.names]) for t in _apart(texts)]
     lessons = [marked(text, kb) for text in texts]
     labels = _checked_labels(lessons, types)
     strangers = [marked(invented.disguised(text, text.names), kb, DISGUISED_WEIGHT) for text in texts]
@@ -61,6 +61,13 @@ def fit_own(
     for fold in folds:
         fold.types = {label: fold.types[label] for label in kept}
     return fit(None, kept), {label: score for label, score in held_out().items() if label in labels}
+
+
+def _apart(texts: Sequence[Labelled]) -> list[Labelled]:
+    """Enough texts to hold some out, and no repeats, which would be scored on what they taught."""
+    if sum(bool(text.names) for text in texts) < FOLDS:
+        texts = [paragraph for text in texts for paragraph in paragraphs(text)]
+    return list({" ".join(text.text.split()): text for text in texts}.values())
 
 
 def _is_better(ours: Score, theirs: Score) -> bool:

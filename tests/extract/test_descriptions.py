@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nel_core import Linker, NelError
 from nel_core.extract.apposition import describe as by_parse
 from nel_core.extract.apposition import parse as parsing
 from nel_core.extract.apposition.systems import SYSTEMS, system
@@ -143,3 +144,12 @@ def test_any_text_is_described_in_its_own_words(pieces):
 def test_the_table_of_describers_imports_no_parser():
     code = "import sys, nel_core.extract.descriptions; sys.exit('spacy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_linker_takes_a_describer_by_name():
+    article = {"id": "a", "body": "Ilka Vornberg, a trawler skipper, spoke."}
+    [plain], [parsed] = (Linker(descriptions=name).link(article) for name in ("rules", "parse"))
+    assert parsed["entities"][0]["description"] == "trawler skipper"
+    assert parsed["model"] == plain["model"] + "-parse"
+    with pytest.raises(NelError, match="choose from rules, parse"):
+        Linker(descriptions="parser")

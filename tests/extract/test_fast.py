@@ -133,3 +133,10 @@ def test_a_memo_stays_small():
     memo = Memo(len, size=3)
     assert [memo[word] for word in ("a", "bb", "ccc", "dddd", "e" * 100)] == [1, 2, 3, 4, 100]
     assert list(memo) == ["dddd"]
+
+
+@pytest.mark.parametrize("extractor", ["fast", "en_core_web_md"])
+def test_no_name_runs_across_a_tables_cells(extractor):
+    [event] = Linker(extractor=extractor).link({"id": "a", "body": "The winners were:\n\nChelsea\tLiverpool\tEverton"})
+    assert event["mentions"]
+    assert not any("\t" in mention["text"] for mention in event["mentions"])

@@ -204,6 +204,39 @@ def test_bad_options_are_refused(trained, monkeypatch, options, cause):
 
 
 def test_a_few_people_are_left_to_the_shipped_tagger(tmp_path):
-    people = [article("Police arrested {} on Monday.", name, "PER") for name in ("Ann Lee", "Bo Varnack") * 5]
+    names = ["Ann Lee", "Tom Ray", "Eva Holm", "Omar Said", "Jan Novak"]
+    people = [article(*pair, "PER") for pair in product(["{} spoke on Monday.", "Police questioned {}."], names)]
     result = train(write(tmp_path / "people.jsonl", people), "--out", tmp_path / "own.json.gz")
     assert result.stdout.splitlines()[1].split() == ["person", "person", "shipped", "10", "100.0", "100.0", "100.0"]
+    assert "the same names as `fast`" in result.stderr
+
+
+def test_repeats_the_case_of_labels_and_one_long_text_change_no_score(tmp_path):
+    def table(articles):
+        return train(write(tmp_path / "ships.jsonl", articles), "--out", tmp_path / "own.json.gz").stdout
+
+    ships = [article(AT_SEA[n % 4], ship, "SHIP") for n, ship in enumerate(SHIPS)]
+    joined = {"body": "", "gold": []}
+    for each in ships:
+        shift, [mention] = len(joined["body"]), each["gold"]
+        joined["gold"].append(mention | {"start": mention["start"] + shift, "end": mention["end"] + shift})
+        joined["body"] += each["body"] + "\n\n"
+    assert table(ships) == table([article(AT_SEA[0], SHIPS[0], "Ship"), *ships[1:] * 2]) == table([joined])
+
+
+def test_a_file_that_holds_no_weights_is_not_overwritten(tmp_path):
+    gold, other = write(tmp_path / "a.jsonl", []), write(tmp_path / "b.jsonl", [article("{}", "Aurora", "SHIP")])
+    with pytest.raises(NelError, match="not overwritten"):
+        train(gold, "--out", other)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("l.txt", "# bands\nThe Who\nThe Ramones\n#1 Crush"),
+        ("l.csv", "name,town\nThe Who,a\nThe Ramones,b\n#1 Crush,c"),
+    ],
+)
+def test_a_list_keeps_the_article_of_an_ordinary_word(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert read_gazetteer(tmp_path / name).keys == ["1 crush", "ramones", "the who"]

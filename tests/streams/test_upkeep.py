@@ -99,7 +99,7 @@ def test_forget(feed, tmp_path):
     def publisher(name):
         return feed.worker("--stage", "publish", "--state", tmp_path / name).ready()
 
-    feed.worker(*EARLIER)
+    feed.worker(*EARLIER, "--extractor", "fast")
     first = publisher("first")
     feed.send(*CHEFS)
     chef = ids(feed.expect(3)[0])["Ilka Vornberg"]

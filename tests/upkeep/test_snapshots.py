@@ -94,3 +94,10 @@ def test_an_id_that_another_snapshot_gives_to_another_entity_is_never_linked(tmp
     document.chains[0].confidence = 1.0
     assert feed.publisher.publish(document)[0].entities[0].name == "Quillon Varga"
     assert feed.send("b", "[Varga] will serve as ambassador.")[0].entities[0].name != "Maren Tolle"
+
+
+def test_other_ids_are_listed_in_order_without_the_pages(tmp_path):
+    entity = {"title": "Norvik Bank", "id": "norvik", "wikidata": "Q1", "page": "enwiki:7", "former_ids": ["a", "z"]}
+    snapshot = live(build(tmp_path / "kb", [entity])).snapshot
+    assert snapshot.id_of_page("enwiki:7") == "norvik"
+    assert [list(snapshot.other_ids(after)) for after in ("", "a", "z")] == [["Q1", "a", "z"], ["z"], []]

@@ -5,10 +5,15 @@ from functools import cached_property
 from msgspec import Struct
 
 from nel_core.extract.fast.cues import edges
+from nel_core.language import word_list
 from nel_core.language.names import normalise
+from nel_core.language.terms import STOPWORDS
 from nel_core.language.words import BREAK, Passage
+from nel_core.learn.lexicon import Casing, lexicon
 
 LONGEST = 12  # words and marks
+
+_CALENDAR = word_list("calendar.txt")
 
 
 class Gazetteer(Struct, dict=True):
@@ -51,4 +56,10 @@ class Gazetteer(Struct, dict=True):
 
 
 def _key(name: str) -> str:
-    return " ".join(filter(None, map(normalise, Passage(name).words))).removeprefix("the ")
+    key = " ".join(filter(None, map(normalise, Passage(name).words)))
+    return key if is_ordinary(key.removeprefix("the ")) else key.removeprefix("the ")  # "The Who" keeps its article
+
+
+def is_ordinary(key: str) -> bool:
+    """A word that a text mostly uses as no name."""
+    return key in STOPWORDS or key in _CALENDAR or lexicon().casing.get(key, Casing()).lower >= 50

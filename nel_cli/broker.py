@@ -3,11 +3,10 @@
 import functools
 import inspect
 import logging
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
-from nel_cli.options import option
+from nel_cli.options import Command, grouped, option
 
 Partitions = Annotated[int, option("partitions", "Of each new topic that may have several.", min=1, metavar="N")]
 Rate = Annotated[float, option("rate", "Old articles a second, at most.", min=0.001, metavar="N")]
@@ -46,18 +45,8 @@ def _connect(
     return Connection(**settings)
 
 
-def connected(command: Callable[..., None]) -> Callable[..., None]:
+def connected(command: Command) -> Command:
     """Gives a command these options in place of its `connection`. If that has a default, --broker is optional."""
-    own = dict(inspect.signature(command).parameters)
-    shared = inspect.signature(_connect).parameters
-    broker, *others = shared.values()
-    broker = broker.replace(default=own.pop("connection").default)
-
-    @functools.wraps(command)
-    def wrapper(**given: Any) -> None:
-        command(connection=_connect(**{name: given.pop(name) for name in shared}), **given)
-
-    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (broker, *own.values(), *others)]
-    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return wrapper
+    is_optional = inspect.signature(command).parameters["connection"].default is None
+    connect = functools.partial(_connect, broker=None) if is_optional else _connect
+    return grouped("connection", connect, leading=1)(command)

@@ -1,10 +1,8 @@
 """The commands that edit a KB while it is in use."""
 
-import functools
 import getpass
-import inspect
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
@@ -169,17 +167,8 @@ def _login() -> str:
         raise NelError("say who you are, with --author") from None
 
 
-def editing(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the editor's options in place of its `editor`."""
-    _, *own = inspect.signature(command).parameters.values()
-    shared = inspect.signature(Editor).parameters
-
-    @functools.wraps(command)
-    def wrapper(**given: Any) -> None:
-        command(Editor(**{name: given.pop(name) for name in shared}), **given)
-
-    wrapper.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
-    return connected(wrapper)
+def editing(command: options.Command) -> options.Command:
+    return connected(options.grouped("editor", Editor)(command))
 
 
 def _given(**fields: Any) -> dict[str, Any]:

@@ -24,15 +24,12 @@ State = Annotated[
 Format = Annotated[str | None, options.option("format", f"One of: {', '.join(FORMATS)}.", metavar="NAME")]
 
 
+@options.with_recipe
 def link(
+    recipe: Recipe,
     files: options.Files = None,
     kb: options.Kb = None,
     state: State = None,
-    method: options.Method = Recipe.method,
-    extractor: options.Extractor = Recipe.extractor,
-    weights: options.Weights = None,
-    all_demonyms: options.AllDemonyms = False,
-    descriptions: options.Descriptions = Recipe.descriptions,
     clustering: options.Clustering = Policy.clustering,
     text: options.WithText = True,
     jobs: Annotated[int, options.option("jobs", "How many processes link at once.", min=1, metavar="N")] = 1,
@@ -42,17 +39,7 @@ def link(
 ) -> None:
     """Link articles with no broker. Marked text to a terminal, and otherwise one event a line."""
     articles, printing, output = Articles(files), Lock(), writer(format, explain)
-    linker = Linker(
-        kb,
-        state=state,
-        method=method,
-        extractor=extractor,
-        weights=weights,
-        all_demonyms=all_demonyms,
-        descriptions=descriptions,
-        clustering=clustering,
-        text=text,
-    )
+    linker = Linker(kb, state=state, clustering=clustering, text=text, **vars(recipe))
     if state:
         articles.on_refusal = linker.refuse
 

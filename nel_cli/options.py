@@ -1,5 +1,8 @@
 """Options that several commands share. Every option is also an NEL_* variable."""
 
+import functools
+import inspect
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,12 +10,36 @@ import typer
 
 from nel_core.cluster.matching import MATCHERS
 from nel_core.methods import METHODS
+from nel_core.pipeline import Recipe
+
+Command = Callable[..., None]
 
 
 def option(name: str, help: str, **settings: Any) -> Any:
     """`name` is the flag without its dashes, or "text/--no-text" for a switch."""
     variable = "NEL_" + name.partition("/")[0].upper().replace("-", "_")
     return typer.Option(f"--{name}", help=help, envvar=variable, **settings)
+
+
+def grouped(name: str, build: Callable[..., Any], leading: int = 0) -> Callable[[Command], Command]:
+    """Gives a command the options of `build` in place of its parameter `name`, which gets what `build` makes.
+    In the help, so many of them lead, and the rest come last."""
+    shared = inspect.signature(build).parameters
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def wrapper(**given: Any) -> None:
+            made = build(**{option: given.pop(option) for option in shared})
+            command(**{name: made}, **given)
+
+        own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != name]
+        theirs = list(shared.values())
+        parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*theirs[:leading], *own, *theirs[leading:])]
+        wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return wrapper
+
+    return decorate
 
 
 Files = Annotated[
@@ -39,3 +66,16 @@ Weights = Annotated[Path | None, option("weights", "Weights from `nel train`, fo
 WithText = Annotated[bool, option("text/--no-text", "Whether events carry the headline and body.")]
 Clustering = Annotated[str, option("clustering", f"For names in no KB. One of: {', '.join(MATCHERS)}.", metavar="NAME")]
 AllDemonyms = Annotated[bool, option("all-demonyms", 'Report every "French", even where France is named.')]
+
+
+def _recipe(
+    method: Method = Recipe.method,
+    extractor: Extractor = Recipe.extractor,
+    weights: Weights = None,
+    all_demonyms: AllDemonyms = False,
+    descriptions: Descriptions = Recipe.descriptions,
+) -> Recipe:
+    return Recipe(method, extractor, weights, all_demonyms, descriptions)
+
+
+with_recipe = grouped("recipe", _recipe)

@@ -36,7 +36,9 @@ Job = tuple[ArticleLinked, bytes, Origin]
 
 
 @connected
+@options.with_recipe
 def relink(
+    recipe: Recipe,
     ids: Annotated[list[str] | None, typer.Argument(help="Articles' ids.", metavar="ID")] = None,
     entity: Annotated[
         list[str] | None, option("entity", "Those that name this id. Repeat it for more.", metavar="ID")
@@ -51,11 +53,6 @@ def relink(
     ] = None,
     state: State = None,
     kb: options.Kb = None,
-    method: options.Method = Recipe.method,
-    extractor: options.Extractor = Recipe.extractor,
-    weights: options.Weights = None,
-    all_demonyms: options.AllDemonyms = False,
-    descriptions: options.Descriptions = Recipe.descriptions,
     clustering: options.Clustering = Policy.clustering,
     rate: Rate = RATE,
     max_lag: MaxLag = MAX_LAG,
@@ -76,7 +73,7 @@ def relink(
     if not (db or events or connection):
         raise NelError("the state keeps no text, so name an index with --db, or the output of `nel link` with --events")
     span = _seconds(since, "--since", -inf), _seconds(until, "--until", inf)
-    recipe, counts = Recipe(method, extractor, weights, all_demonyms, descriptions), Counter[str]()
+    counts = Counter[str]()
     with ExitStack() as opened:
         queries = Queries(index := opened.enter_context(opened_index(db)))
         if not db:

@@ -18,7 +18,9 @@ Compression = StrEnum("Compression", "lz4 zstd gzip snappy none")
 
 
 @connected
+@options.with_recipe
 def worker(
+    recipe: Recipe,
     connection: "Connection",
     kb: options.Kb = None,
     state: Annotated[
@@ -28,11 +30,6 @@ def worker(
         list[str] | None, option("stage", "extract, search, disambiguate or publish. All if none.", metavar="NAME...")
     ] = None,
     more_stages: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="STAGE")] = None,  # --stage one two
-    method: options.Method = Recipe.method,
-    extractor: options.Extractor = Recipe.extractor,
-    weights: options.Weights = None,
-    all_demonyms: options.AllDemonyms = False,
-    descriptions: options.Descriptions = Recipe.descriptions,
     clustering: options.Clustering = Policy.clustering,
     text: options.WithText = True,
     metrics_port: Annotated[
@@ -57,7 +54,7 @@ def worker(
             connection=connection,
             stages=stages.choose((stage or []) + (more_stages or [])),
             kb=kb,
-            recipe=Recipe(method, extractor, weights, all_demonyms, descriptions),
+            recipe=recipe,
             policy=Policy(text=text, clustering=clustering),
             state=state,
             partitions=partitions,

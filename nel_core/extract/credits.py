@@ -15,11 +15,12 @@ CLOSING = 300  # and a sign-off
 LONGEST_DATELINE = 120
 
 _CAPITAL = r"[A-ZÀ-ÖØ-ÞĀ-ž]"
-_WORD = rf"(?:(?:[a-z]{{1,2}}['’-])?{_CAPITAL}|\d)(?:[\w.'’&]|-(?=\w)){{0,30}}+"
+# Before Python 3.11.5 a possessive group can match wrongly, so these are atomic.
+_WORD = rf"(?:(?:[a-z]{{1,2}}['’-])?{_CAPITAL}|\d)(?>(?:[\w.'’&]|-(?=\w)){{0,30}})"
 _JOINER = r"(?:and|in|at|for|of|the|via|de|da|del|van|von|der|bin|al)\b"
 _JOB = r"(?:[a-z]{2,14} ){0,2}(?:correspondent|reporter|editor|writer|staff)s?\b"
 # Words with capitals and what joins them, but no verb: a list of names, not a sentence.
-_NAMES = rf"{_WORD}(?:[ ,/|&]{{1,4}}+(?>{_WORD}|{_JOB}|{_JOINER})){{0,16}}+"
+_NAMES = rf"{_WORD}(?>(?:[ ,/|&]{{1,4}}+(?>{_WORD}|{_JOB}|{_JOINER})){{0,16}})"
 _LINE = r"\n[ \t]{0,12}+"
 _SENTENCE = r"[\n.][ \t]{0,12}+"
 _LINE_END = r"[ \t\r]{0,12}+(?=\n)"

@@ -6,7 +6,6 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 from typer.testing import CliRunner
 
-from nel_cli import evaluate
 from nel_cli.main import app
 from nel_core import NelError
 
@@ -84,7 +83,7 @@ def test_the_highest_revision_of_the_body_is_scored(files):
 
 def test_a_terminal_gets_tables(files, monkeypatch, capsys):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    evaluate.evaluate([files / "gold.jsonl"], events=files / "events.jsonl")
+    app(["eval", str(files / "gold.jsonl"), "--events", str(files / "events.jsonl")], standalone_mode=False)
     assert ["link", "100.0", "50.0", "66.7"] in [line.split() for line in capsys.readouterr().out.splitlines()]
 
 

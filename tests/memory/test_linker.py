@@ -115,7 +115,7 @@ def test_a_batch_is_kept_whole_or_not_at_all(tmp_path, kept):
 def test_a_folder_of_format_1_still_opens(tmp_path):
     """It has seen CHEF[0] and CHEF[1] as "0" and "1", and version 2 of "killed" killed. It holds CHEF[2] for a day.
     Its edits "merge" and "promote" made one entity of two bakers."""
-    shutil.unpack_archive(Path(__file__).with_name("state-format-1.tar.gz"), tmp_path, filter="data")
+    shutil.unpack_archive(Path(__file__).with_name("state-format-1.tar.gz"), tmp_path)
     with Linker(state=tmp_path, clock=lambda: START + 2 * DAY) as linker:
         released, emerged = linker.release()
         assert linker.link({"id": "killed", "version": "1", "body": "Late"}) == []

@@ -11,16 +11,16 @@ MAX_NESTING = 20
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 _UNREAD = re.compile(
     r"<(ref|references|math|chem|ce|gallery|imagemap|timeline|score|graph|mapframe|hiero|syntaxhighlight|source|pre"
-    r"|table|includeonly|style|script|templatedata)\b[^<>]*?(?:/\s*>|>(?:[^<]++|<(?!/?\1\b))*+</\1\s*>)",
+    r"|table|includeonly|style|script|templatedata)\b[^<>]*?(?:/\s*>|>(?>(?:[^<]++|<(?!/?\1\b))*)</\1\s*>)",
     re.I,
 )
 _ESCAPED_FOOTNOTE = re.compile(r"&lt;(/?ref\b[^<>\n]{0,200}?)&gt;")  # as text pasted from a dump has it
 _NOWIKI = re.compile(r"<nowiki>([^<]*)</nowiki>")
 _ESCAPED = {ord(mark): f"&#{ord(mark)};" for mark in "[]{}|'"}
 _BRACES = re.compile(r"(\{\{|\}\})")
-_ARGUMENT = re.compile(r"\|((?:\[\[[^\[\]]*+\]\]|[^|])*+)")
+_ARGUMENT = re.compile(r"\|((?>(?:\[\[[^\[\]]*+\]\]|[^|])*))")
 _LINK = re.compile(r"\[\[([^\[\]|{}<>\n]++)(?:\|([^\[\]]*+))?\]\]([a-z]*)")
-_INNERMOST_LINK = re.compile(r"\[\[([^\[\]|]*+)(?:\|((?:[^\[\]]|\[(?!\[)|\](?!\]))*+))?\]\]")
+_INNERMOST_LINK = re.compile(r"\[\[([^\[\]|]*+)(?:\|((?>(?:[^\[\]]++|\[(?!\[)|\](?!\]))*)))?\]\]")
 _OTHER_PROJECT = re.compile(r"^:?(?:wikt:|wiktionary:|w:)|^:(?:[a-z]{2,3}:)?")
 _PICTURE = re.compile(r"\.(?:jpe?g|png|svg|gif|tiff?|webp|webm|og[gv])\s*$", re.I)  # under a namespace's old name
 _OTHER_LANGUAGE = re.compile(r"(?:[a-z]{2,3}(?:-[a-z]+)*|simple):")

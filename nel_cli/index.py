@@ -41,6 +41,8 @@ def index(
     """Keep an index from entities to articles. It is for `nel serve` or your own SQL."""
     if not (files or connection) and sys.stdin.isatty():
         raise NelError("name a file of events or a --broker, or pipe in what `nel link` prints")
+    if connection and not files:  # the broker may have come from a variable
+        errors.print(printable(f"Reading {connection.broker}; to read standard input instead, name - as the file"))
     with opened_index(db, examples) as target:
         count, faults = fill(target, files, connection, follow)
     errors.print(printable(f"Indexed {count:,} event{'s' * (count != 1)} in {db}"))

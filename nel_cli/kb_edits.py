@@ -109,8 +109,13 @@ class Editor:
 
     def submit(self, edits: list[Edit]) -> None:
         if self._connection:
+            from streams import topics
             from streams.edits import submit
 
+            try:
+                topics.require_feed(self._connection)
+            except NelError as error:  # edits may come before a feed's first worker
+                errors.print(printable(f"No worker has this edit yet: {error}"))
             submit(self._connection, edits)
         else:
             if not self._state.exists():  # it may be misspelt

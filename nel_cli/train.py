@@ -84,7 +84,7 @@ def extractor(
     type_: Types = None,
     topicality: Topicality = None,
 ) -> None:
-    """Teach the fast extractor your own types of name, such as DRUG or SHIP."""
+    """Teach the fast extractor your own types. They might be DRUG or SHIP."""
     from nel_core.train.labelled import read_gazetteer, read_labelled
     from nel_core.train.own_types import FOLDS, fit_own
 

@@ -61,9 +61,10 @@ class Pipeline:
 
     @cached_property
     def model(self) -> str:
-        """The method, a hash of all the weights in use, and any extractor or descriptions but the default."""
+        """The method, a hash of all the weights in use, and what else in the recipe is not the default."""
         parts = [self.recipe.method, fingerprint(self.recipe.weights), finders.fingerprint(self.recipe.extractor)]
         parts += [self.recipe.descriptions] if self.recipe.descriptions != Recipe.descriptions else []
+        parts += ["demonyms"] if self.recipe.all_demonyms else []
         return "-".join(filter(None, parts))
 
     def extract(self, article: Article, receipt: Receipt) -> Document:

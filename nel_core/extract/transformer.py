@@ -70,7 +70,7 @@ def _load(name: str) -> tuple[Any, Any]:
         import transformers
         from huggingface_hub import snapshot_download
     except ImportError as error:
-        raise NelError(f"--extractor transformer needs `pip install 'newslinker[transformer]'` ({error})") from None
+        raise NelError(f"--extractor transformer needs `pip install '.[transformer]'` in a clone ({error})") from None
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()

@@ -41,7 +41,7 @@ def test_tags_become_spans(tags, spans):
 
 def test_without_the_extra_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(NelError, match=r"pip install 'newslinker\[transformer\]'"):
+    with pytest.raises(NelError, match=r"pip install '\.\[transformer\]'"):
         recogniser("transformer:any/model")
 
 

@@ -123,3 +123,11 @@ def test_a_folder_of_format_1_still_opens(tmp_path):
         assert [event["type"] for event in linker.release()] == ["entity.restored"] * 2
     assert released["article_id"] == "2"
     assert (emerged["nil_id"], emerged["articles"]) == (Feed().name("0", CHEF[0]), ["0", "1", "2"])
+
+
+def test_another_recipe_links_a_known_story_anew(tmp_path):
+    article, found = {"id": "x", "body": "France said French farmers agreed."}, []
+    for every in (False, True):
+        with Linker(state=tmp_path, all_demonyms=every) as linker:
+            found += [(event["revision"], len(event["mentions"])) for event in linker.link(article)]
+    assert found == [(1, 1), (2, 2)]

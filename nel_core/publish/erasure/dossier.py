@@ -1,6 +1,7 @@
 """What the state holds of a cluster, for whoever is about to erase it."""
 
 from dataclasses import dataclass, field
+from itertools import product, starmap
 
 import msgspec
 
@@ -40,7 +41,8 @@ def dossier(nil_id: str, state: State) -> Dossier:
     keys = [words for name in full(found.names) or found.names if (words := normalise(name).split())]
     for _, value in everything(state, "cluster/") if keys else ():
         other = msgspec.msgpack.decode(value, type=Cluster)
-        if other.id != found.id and any(_may_be_one(words, key.split()) for words in keys for key in other.keys):
+        theirs = map(str.split, full(other.keys) or other.keys)
+        if other.id != found.id and any(starmap(_may_be_one, product(keys, theirs))):
             found.lookalikes.append(other)
     return found
 

@@ -33,7 +33,7 @@ class Record(NamedTuple):
 
     @property
     def place(self) -> str:
-        return f"{self.source}:{self.line}"
+        return f"{self.source}:{self.line}".encode(errors="backslashreplace").decode()  # a file's name may be any bytes
 
 
 def read_records(path: Path | None) -> Iterator[Record]:

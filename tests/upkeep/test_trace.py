@@ -73,3 +73,10 @@ def test_the_command_reads_a_state_folder(tmp_path):
     assert nel("trace", "other", "--state", state)[0]["status"] == "never seen"
     with pytest.raises(NelError, match="holds no state"):
         nel("trace", "linked", "--state", tmp_path / "misspelt")
+
+
+def test_a_file_whose_name_is_not_utf8_is_linked_and_traced(tmp_path):
+    (feed := tmp_path / "caf\udce9.jsonl").write_text(lines([{"id": "a", "body": "Talks opened in Paris."}]))
+    nel("link", feed, "--state", tmp_path / "state")
+    [found] = nel("trace", "a", "--state", tmp_path / "state")
+    assert found["records"][0]["file"].endswith("caf\\udce9.jsonl:1")

@@ -9,7 +9,7 @@ from nel_core.kb.aliases import RELIABLE
 from nel_core.kb.base import KnowledgeBase
 from nel_core.language.names import PARTICLES, is_legal_form, normalise
 from nel_core.language.terms import STOPWORDS
-from nel_core.language.words import BREAK, Passage, is_ticker
+from nel_core.language.words import Passage, is_ticker, lines
 from nel_core.learn.lexicon import Casing, Lexicon
 from nel_core.messages.article import Article, Field
 
@@ -37,7 +37,7 @@ class Recaser:
 
     def __call__(self, passage: Passage, shortest_line: int) -> list[str]:
         words = [self._unshouted(word) if word.isupper() else word for word in passage.words]
-        for first, stop in _lines(words):
+        for first, stop in lines(words):
             if _is_display(passage.words[first:stop], shortest_line):
                 words[first:stop] = self._sentence(passage.words[first:stop])
         return words
@@ -81,7 +81,7 @@ class Recaser:
         if self._in_body is None:
             words = self._body.words
             self._in_body = {}
-            for first, stop in _lines(words):
+            for first, stop in lines(words):
                 if not _is_display(words[first:stop], 2):
                     for i in range(first, stop):
                         lower = words[i].lower()
@@ -111,11 +111,6 @@ def _companies(line: list[str]) -> Iterator[tuple[int, int]]:
             first = last - len(list(before))
             if first == 0 or line[first - 1].lower() in STOPWORDS or first >= last - 2:
                 yield first, last + 1
-
-
-def _lines(words: list[str]) -> Iterator[tuple[int, int]]:
-    breaks = [i for i, word in enumerate(words) if word == BREAK]
-    return zip([0, *(i + 1 for i in breaks)], [*breaks, len(words)], strict=True)
 
 
 def _is_display(line: list[str], shortest: int) -> bool:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, groupby
 
 from nel_core.extract.casing import Text
 from nel_core.extract.recognisers import Recogniser, Tag
@@ -12,15 +12,17 @@ from nel_core.kb.base import KnowledgeBase
 from nel_core.language import word_list
 from nel_core.language.names import HONORIFICS, PARTICLES, is_legal_form, normalise
 from nel_core.language.terms import STOPWORDS
-from nel_core.language.words import BREAK, Passage, is_ticker
+from nel_core.language.words import BREAK, Passage, is_ticker, lines
 from nel_core.learn.lexicon import Lexicon
 from nel_core.messages.article import EntityType, Field
 
 LONGEST = 9  # words
+SHORTEST_LIST = 3  # lines
 CALENDAR = word_list("calendar.txt")
 
-_POSSESSIVES = frozenset({"'s", "’s", "'S", "’S"})
-_JOINERS = PARTICLES | _POSSESSIVES | {"-", "'", "’", ",", "/"}
+POSSESSIVES = frozenset({"'s", "’s", "'S", "’S"})
+_JOINERS = PARTICLES | POSSESSIVES | {"-", "'", "’", ",", "/"}
+_CLOSERS = frozenset('.!?:"”')
 _STOPWORDS = STOPWORDS | {word.capitalize() for word in STOPWORDS}
 
 
@@ -42,7 +44,7 @@ class Reading:
     ) -> None:
         self.passage, self.words, self.evidence, self.lexicon = passage, words, evidence, lexicon
         self.capitalised = [word != word.lower() for word in words]
-        self.tags = [trimmed for tag in tags if (trimmed := self._trimmed(tag))]
+        self.tags = [trimmed for tag in tags for part in self._by_line(tag) if (trimmed := self._trimmed(part))]
         self.tag_at = {i: tag for tag in self.tags for i in range(tag.first, tag.stop)}
         evidence.words.update(words)
         for tag in self.tags:
@@ -61,13 +63,15 @@ class Reading:
     def follows_honorific(self, index: int) -> bool:
         return self.is_capitalised(index - 1) and self.word(index - 1).lower().rstrip(".") in HONORIFICS
 
+    def _by_line(self, tag: Tag) -> Iterator[Tag]:
+        words = self.passage.words[tag.first : tag.stop]
+        return (Tag(tag.first + first, tag.first + stop, tag.label) for first, stop in lines(words))
+
     def _trimmed(self, tag: Tag) -> Tag | None:
-        """Without its article, possessive and punctuation, within one paragraph and with no half of a bracket."""
+        """Without its article, possessive and punctuation, and with no half of a bracket."""
         first, stop, words = tag.first, tag.stop, self.words
         while first < stop and (not words[first][0].isalnum() or words[first].lower() == "the"):
             first += 1
-        if BREAK in words[first:stop]:
-            stop = words.index(BREAK, first)
         for opening, closing in ("()", "<>", "[]"):
             if (opening in words[first:stop]) != (closing in words[first : stop - 1]):
                 stop = next(i for i in range(first, stop) if words[i] in (opening, closing))
@@ -79,11 +83,26 @@ class Reading:
 
 
 def read(texts: dict[Field, Text], recognise: Recogniser, lexicon: Lexicon) -> dict[Field, Reading]:
-    evidence = Evidence()
-    return {
-        field: Reading(passage, words, recognise(words) if words else [], evidence, lexicon)
-        for field, (passage, words) in texts.items()
-    }
+    evidence, readings = Evidence(), {}
+    for part, text in texts.items():
+        words = _with_lists_run_in(text.words)
+        readings[part] = Reading(text.passage, words, recognise(words) if words else [], evidence, lexicon)
+    return readings
+
+
+def _with_lists_run_in(words: list[str]) -> list[str]:
+    """With commas for the breaks around a list's items: the models know a line with no full stop as a heading."""
+
+    def is_item(line: tuple[int, int]) -> bool:
+        return 0 < line[1] - line[0] <= LONGEST and words[line[1] - 1] not in _CLOSERS
+
+    words = list(words)
+    for are_items, run in groupby(lines(words), is_item):
+        if are_items and len(items := list(run)) >= SHORTEST_LIST:
+            for at in (items[0][0] - 1, *(stop for _, stop in items)):
+                if 0 <= at < len(words):
+                    words[at] = ","
+    return words
 
 
 class Proposal:
@@ -143,7 +162,7 @@ def _capitalised_spans(reading: Reading) -> Iterator[tuple[int, int]]:
             if capitalised[last] or words[last].isdigit():
                 joiners = 0
                 yield first, last + 1
-            elif words[last] in _JOINERS and joiners < 2:
+            elif words[last] in _JOINERS and joiners < 2 and reading.passage.words[last] != BREAK:
                 joiners += 1
             else:
                 break

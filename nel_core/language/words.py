@@ -2,13 +2,17 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from itertools import accumulate
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
 
 from nel_core.language import table, word_list
 from nel_core.language.memo import Memo
+from nel_core.language.names import PARTICLES
 
 BREAK = "\n"  # the word that stands between paragraphs, or a table's cells
 LONGEST_WRAPPED_LINE = 100
+LONGEST_ITEM = 40  # characters of a line in a list of names
+FULL = 2 / 3  # of the longest line; wrapping by eye, or by the width of letters, is that ragged
 
 _STATES = {name[:-1] for _, names in table("states.tsv") for name in names.split("|") if name.endswith(".")}
 _ABBREVIATIONS = "|".join(map(re.escape, sorted(word_list("abbreviations.txt") | _STATES)))
@@ -25,8 +29,8 @@ _WORD = rf"""
   | {_LETTER}+(?:(?:&(?=[A-Z])|['’](?!{_CLITIC})|\.(?=com\b)|(?<=[A-Za-z])-(?=\d)){_LETTER}+)*
   | --+ | \.\.+ | [^\s\x00-\x1f]
 """
-_UNWRAPPED = re.compile(rf"(?!\ )({_WORD} | [\t\n\r\u2028\u2029]\s*)", re.VERBOSE)
-_WRAPPED = re.compile(rf"(?!\ )({_WORD} | (?:\n|\r(?!\n))\s+ | \t\s*)", re.VERBOSE)
+_WORD_OR_BREAK = re.compile(rf"(?!\ )({_WORD} | [\t\n\r\u2028\u2029]\s*)", re.VERBOSE)
+_BULLET = re.compile(r"\n {0,8}(?:[-–*•·▪]|\d{1,2}[.)]) (?=\w)")
 _AS_WORD = Memo(lambda word: BREAK if word.isspace() else word[:60])  # one copy of each, with its hash worked out
 _SENTENCE_ENDS = frozenset({".", "!", "?", "...", BREAK})
 _QUOTES = frozenset("\"'“”‘’`()[]")
@@ -36,9 +40,8 @@ class Passage:
     """A headline or a body as words, each with its offsets."""
 
     def __init__(self, text: str) -> None:
-        # In hard-wrapped text only a blank or indented line starts a paragraph.
-        wrapped = max(map(len, text.splitlines()), default=0) <= LONGEST_WRAPPED_LINE
-        parts = (_WRAPPED if wrapped else _UNWRAPPED).split(text)  # the gaps and the words by turns
+        plain = _unwrapped(_BULLET.sub(lambda bullet: "\n".ljust(len(bullet[0])), text))
+        parts = _WORD_OR_BREAK.split(plain)  # the gaps and the words by turns
         edges = list(accumulate(map(len, parts)))
         self.text, self.starts, self.ends = text, edges[:-1:2], edges[1::2]
         self.words = list(map(_AS_WORD.__getitem__, parts[1::2]))
@@ -65,6 +68,36 @@ class Passage:
             if word not in _QUOTES:
                 return word in _SENTENCE_ENDS
         return True
+
+
+def _unwrapped(text: str) -> str:
+    """With spaces for the line breaks of hard wrapping, so that a name may run across them."""
+    width = max(map(len, text.splitlines()), default=0)
+    if width > LONGEST_WRAPPED_LINE:
+        return text
+    return "".join(
+        line.splitlines()[0].ljust(len(line)) if _runs_on(line, following, width) else line
+        for line, following in pairwise([*text.splitlines(keepends=True), ""])
+    )
+
+
+def _runs_on(line: str, following: str, width: int) -> bool:
+    """Not into a blank or indented line, nor into a capital from a line with room to spare or in a list of names."""
+    if not following[:1].isupper():
+        return not following[:1].isspace()
+    is_full = len(line.rstrip("\r\n")) + 1 + len(following.split()[0]) > FULL * width
+    return is_full and not (_is_item(line) and _is_item(following))
+
+
+def _is_item(line: str) -> bool:
+    is_prose = any(word.islower() and word not in PARTICLES for word in line.split())
+    return not is_prose and len(line.strip()) <= LONGEST_ITEM
+
+
+def lines(words: list[str]) -> Iterator[tuple[int, int]]:
+    """The first and the stop of each run of words between breaks."""
+    breaks = [i for i, word in enumerate(words) if word == BREAK]
+    return zip([0, *(i + 1 for i in breaks)], [*breaks, len(words)], strict=True)
 
 
 def is_ticker(words: list[str], index: int) -> bool:

@@ -35,6 +35,9 @@ def test_short_forms():
         ("Mr. Li's U.S.-led plan didn't work.", "Mr.|Li|'s|U.S.|-|led|plan|did|n't|work|."),
         ("O'Neill of AT&T got COVID-19 on Jan. 3", "O'Neill|of|AT&T|got|COVID-19|on|Jan.|3"),
         ("a wrapped\nline\r\nhere\n\nnext", "a|wrapped|line|here|\n|next"),
+        ("It was opened by Angela\nMerkel on Monday.\n", "It|was|opened|by|Angela|Merkel|on|Monday|."),
+        ("Ann Lee\nTom Ray\nBank of America", "Ann|Lee|\n|Tom|Ray|\n|Bank|of|America"),
+        ("by Ann Lee\nTom Ray won the race there", "by|Ann|Lee|\n|Tom|Ray|won|the|race|there"),
         ("x" * 101 + "\nnext", "x" * 60 + "|\n|next"),
     ],
 )

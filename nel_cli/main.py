@@ -1,30 +1,55 @@
 import logging
 import sys
 from importlib.metadata import version
-from typing import Annotated
+from pkgutil import resolve_name
+from typing import Annotated, Any
 
 import typer
 from rich.text import Text
+from typer.core import TyperGroup
 
-from nel_cli import (
-    annotators,
-    dead_letters,
-    evaluate,
-    forget,
-    index,
-    kb,
-    link,
-    relink,
-    serve,
-    topics,
-    trace,
-    train,
-    worker,
-)
 from nel_cli.terminal import errors, printable
 from nel_core import NelError
 
+COMMANDS = {
+    "link": "link:link",
+    "worker": "worker:worker",
+    "produce": "topics:produce",
+    "tail": "topics:tail",
+    "topics": "topics:create",
+    "dead-letters": "dead_letters:dead_letters",
+    "trace": "trace:trace",
+    "relink": "relink:relink",
+    "forget": "forget:forget",
+    "index": "index:index",
+    "serve": "serve:serve",
+    "eval": "evaluate:evaluate",
+    "annotators": "annotators:annotators",
+    "train": "train:app",
+    "kb": "kb:app",
+}
+
+
+class OnDemand(TyperGroup):
+    """Imports only the command that is run, so that the tools add nothing to the linker's start."""
+
+    def __init__(self, **settings: Any) -> None:
+        settings["commands"] = dict.fromkeys(COMMANDS)  # the names, for the help and for misspellings
+        super().__init__(**settings)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in COMMANDS:
+            return None
+        command, holder = resolve_name(f"nel_cli.{COMMANDS[cmd_name]}"), typer.Typer(rich_markup_mode=None)
+        if isinstance(command, typer.Typer):
+            holder.add_typer(command, name=cmd_name)
+        else:
+            holder.command(cmd_name)(command)
+        return typer.main.get_group(holder).commands[cmd_name]
+
+
 app = typer.Typer(
+    cls=OnDemand,
     help="Newslinker says who and what each news article is about.",
     no_args_is_help=True,
     add_completion=False,
@@ -32,21 +57,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(link.link)
-app.command()(worker.worker)
-app.command()(topics.produce)
-app.command()(topics.tail)
-app.command("topics")(topics.create)
-app.command()(dead_letters.dead_letters)
-app.command()(trace.trace)
-app.command()(relink.relink)
-app.command()(forget.forget)
-app.command()(index.index)
-app.command()(serve.serve)
-app.command("eval")(evaluate.evaluate)
-app.command()(annotators.annotators)
-app.add_typer(train.app)
-app.add_typer(kb.app, name="kb")
 
 
 def _show_version(asked: bool) -> None:

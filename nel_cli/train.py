@@ -34,7 +34,6 @@ class RankerByDefault(TyperGroup):
 
 
 app = typer.Typer(
-    name="train",
     cls=RankerByDefault,
     no_args_is_help=True,
     help="Train a ranker or an extractor on your own articles. `nel train GOLD` is `nel train ranker GOLD`.",

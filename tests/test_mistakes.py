@@ -25,6 +25,14 @@ def test_help_is_whole_and_there_is_a_version():
         assert "..." not in listing.stdout.split("Commands:")[1]
 
 
+def test_linking_imports_none_of_the_tools():
+    code = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); " + NEL[-1]
+    modules = run([*NEL[:-1], code, "link"], input=ARTICLE, capture_output=True, check=True).stdout.decode().split()
+    assert "nel_cli.link" in modules
+    tools = "nel_core.expansion", "nel_core.evaluate", "nel_core.train", "nel_core.extract.apposition", "streams"
+    assert [module for module in modules if module.startswith(tools)] == []
+
+
 def test_ctrl_c_ends_several_jobs_quietly_while_their_pipe_is_silent():
     def interruptible():  # a shell's background job ignores SIGINT
         signal.signal(signal.SIGINT, signal.SIG_DFL)

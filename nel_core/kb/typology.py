@@ -42,8 +42,8 @@ def stated_type(entity: Entity) -> EntityType | None:
     for phrase in _definitions(entity):
         if type_ := _head_type(_PHRASE_END.split(phrase, 1)[0]):
             return type_
-    if entity.title.endswith(f", {qualifier}") and normalise(qualifier) not in COMPANY_SUFFIXES:
-        return "place"
+    if entity.title.endswith(f", {qualifier}") and normalise(qualifier) not in COMPANY_SUFFIXES and not entity.listed:
+        return "place"  # in Wikipedia; a user's list may have "Vos, Ann"
     words = normalise(_PHRASE_END.split(name, 1)[0]).split()
     if len(name.split()) > 1 and words:
         if words[-1] in COMPANY_SUFFIXES:

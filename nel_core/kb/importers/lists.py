@@ -56,9 +56,9 @@ def _entry(row: Row) -> Entry:
     if role == "surname":
         name = f"{row.one('given name') or ''} {name}".strip()
     type_ = _type(row) or TYPES.get(role) or ("organisation" if "ticker" in row.cells else None)
-    surname, _, given = name.partition(", ")
-    if type_ == "person" and given and "," not in given and normalise(given) not in ENDINGS:
-        name = f"{given} {surname}"
+    turned = _turned(name) if type_ in ("person", None) else None
+    if type_ and turned:  # with no type, "Vos, Ann" cannot be told from "Paris, Texas", so it goes by both forms
+        name, turned = turned, None
     # Beside a name, a title is a job and an organisation is an employer.
     about = [row.one(other) for other in ("title", "organisation") if other != role]
     tickers = (ticker.rpartition(":")[2].strip() for ticker in _items(row, "ticker"))
@@ -71,12 +71,20 @@ def _entry(row: Row) -> Entry:
         description=" ".join("; ".join(row.cells.get("description", ())).split())
         or ", ".join(filter(None, about))
         or None,
-        aliases=[Alias(alias) for alias in dict.fromkeys([*_items(row, "aliases"), *tickers]) if alias],
+        aliases=[Alias(alias) for alias in dict.fromkeys([*_items(row, "aliases"), *tickers, turned]) if alias],
         listed=True,
     )
     if max(len(entity.title), len(str(entity.id))) > MAX_LENGTH:
         raise NelError(f"{row.place}: a name or an id may have at most {MAX_LENGTH} characters")
     return Entry(entity, row.place, article and title_of(unquote(_ARTICLE_ADDRESS.sub("", article))))
+
+
+def _turned(name: str) -> str | None:
+    """The "Ann Vos" of "Vos, Ann"."""
+    surname, _, given = name.partition(", ")
+    words = normalise(given).split()
+    is_given = words and "," not in given and not ENDINGS.issuperset(words) and words[-1] not in COMPANY_SUFFIXES
+    return f"{given} {surname}" if is_given else None
 
 
 def _id(row: Row) -> str | None:

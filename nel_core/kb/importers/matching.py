@@ -118,7 +118,7 @@ def _by_name(row: Entity, kb: Snapshot) -> tuple[Profile | None, list[Profile]]:
 
 
 def _candidates(row: Entity, kb: Snapshot) -> list[_Candidate]:
-    type_ = stated_type(row) if row.type or "," not in row.title else None
+    type_ = stated_type(row)
     name = normalise(row.title)
     bare = without_honorifics(name) if type_ == "person" else without_suffix(normalise(split_title(row.title)[0]))
     found: dict[str, _Candidate] = {}

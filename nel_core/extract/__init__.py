@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
+from nel_core.extract.asides import is_aside
 from nel_core.extract.bounds import widened
 from nel_core.extract.casing import Text, recased
 from nel_core.extract.coreference import Coreference, Group, Occurrence
@@ -47,7 +48,8 @@ class Extractor:
             if field == "headline" and words != passage.words:
                 names = self._borne_out(names, texts[field], texts["body"])
             if not article.mentions:
-                names = with_pinned(widened(names, texts[field], self._kb), texts[field], self._kb)
+                names = [name for name in widened(names, texts[field], self._kb) if not is_aside(name, passage)]
+                names = with_pinned(names, texts[field], self._kb)
             for name, descriptions in zip(names, self._describe(passage, names), strict=True):
                 reported = name.reported and (field == "body" or article.mentions is None)
                 mention = Mention(field, name.start, name.end, reported, passage.opens_sentence(name.first))

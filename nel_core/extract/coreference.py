@@ -20,6 +20,7 @@ from nel_core.messages.article import EntityType
 from nel_core.messages.document import Description, Mention
 
 WELL_KNOWN = 0.02  # the weight of a name that needs no longer one to explain it
+GENERATIONS = " jr", " sr"
 
 
 @dataclass(eq=False)
@@ -36,6 +37,8 @@ class Occurrence:
 
     def __post_init__(self) -> None:
         self.key = normalise(self.text)
+        if self.key.endswith(GENERATIONS) and not (self.sense or self.label or self.text[-2:].isupper()):
+            self.type = "person"
         if self.type == "person":
             self.key = without_honorifics(self.key)
 
@@ -78,8 +81,14 @@ def edge_words(occurrences: list[Occurrence]) -> list[Group]:
 def typed_forms(occurrences: list[Occurrence]) -> list[Group]:
     """The short forms that each type of name really has: "Georgia" is no short form of "Georgia Tech"."""
 
+    people = (o for o in occurrences if o.type == "person" and " " in o.key and o.mention.field == "body")
+    plainly_named = {without_middle_names(o.key): o for o in people if not o.key.endswith(GENERATIONS)}
+
     def forms(longer: Occurrence) -> list[str]:
         words = longer.key.split()
+        kin = plainly_named.get(without_middle_names(longer.key)) if longer.key.endswith(GENERATIONS) else None
+        if kin and not _known_as_one(kin, longer):
+            return [" ".join(words[-2:])]  # beside "Tom Ray", "Ray Jr." is the son and "Ray" is not
         if longer.type == "person" and len(words) > 1:
             return [*surnames(longer.key), without_middle_names(longer.key), " ".join(words[-2:]), words[0]]
         found = _acronyms(longer) + ([longer.abbreviation] if longer.abbreviation else [])
@@ -95,13 +104,17 @@ def typed_forms(occurrences: list[Occurrence]) -> list[Group]:
         if longer.type == "person":  # a surname, unless it is used as the famous place that it also names
             is_famous_place = sense and sense.type == "place" and sense.weight >= WELL_KNOWN
             return shorter.type == "person" or not is_famous_place
-        if sense and longer.sense and sense.id == longer.sense.id:
+        if _known_as_one(shorter, longer):
             return True
         # "CNN" beside "CNN Films" is CNN, and "Miami" beside "Miami Heat" is for the ranker to decide.
         stands_alone = sense and sense.weight >= WELL_KNOWN and sense.type in ("organisation", "place")
         return not stands_alone and shorter.type != "place" and shorter.key not in PLACE_OF_DEMONYM
 
     return _chain(occurrences, forms, fits)
+
+
+def _known_as_one(one: Occurrence, other: Occurrence) -> bool:
+    return bool(one.sense and other.sense and one.sense.id == other.sense.id)
 
 
 def _acronyms(longer: Occurrence) -> list[str]:

@@ -77,5 +77,21 @@ def test_a_name_takes_in_no_neighbour(names, body, expected):
     assert list(names(body)) == expected
 
 
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("Rep. Tomas Ferrow (D-Ohio) met Rep. Ilka Vornberg (R) on Monday.", ["Tomas Ferrow", "Ohio", "Ilka Vornberg"]),
+        ("Sen. Tomas Ferrow, R-Texas, voted no.", ["Tomas Ferrow", "Texas"]),
+        ("Nvidia (NVDA.O) and BP (BP.L) rose, and the S&P 500 (.SPX) fell.", ["Nvidia", "BP", "S&P 500"]),
+        (
+            "The World Health Organization (WHO) thanked Canada (and the U.S.).",
+            ["World Health Organization", "WHO", "Canada", "U.S."],
+        ),
+    ],
+)
+def test_titles_party_letters_and_stock_codes_are_no_names(names, body, expected):
+    assert list(names(body)) == expected
+
+
 def test_given_spans_keep_their_bounds(names):
     assert list(names("Shares in McDonald's fell.", mentions=[{"start": 10, "end": 18}])) == ["McDonald"]

@@ -29,6 +29,11 @@ def grouped(body, coreference=typed_forms):
             "The Brazilian Coffee Institute (IBC) met. The IBC set quotas.",
             [["Brazilian Coffee Institute", "IBC", "IBC"]],
         ),
+        (
+            "Tomas Ferrow Jr. took over from his father, Tomas Ferrow. Ferrow Jr. spoke in Oslo, and Ferrow left.",
+            [["Tomas Ferrow Jr.", "Ferrow Jr."], ["Tomas Ferrow", "Ferrow"], ["Oslo"]],
+        ),
+        ("Tomas Ferrow Jr. took over on Monday, and Ferrow spoke.", [["Tomas Ferrow Jr.", "Ferrow"]]),
         ("She studied at Georgia Tech and stayed in Georgia.", [["Georgia Tech"], ["Georgia"]]),
         ("The show moved to BBC Three, the BBC said.", [["BBC Three"], ["BBC"]]),
     ],

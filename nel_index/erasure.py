@@ -5,10 +5,12 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from hashlib import blake2b
 from typing import Any
+from urllib.parse import unquote
 
 LONGEST = 5  # words of a name
 
-_WORD = re.compile(r"[^\W_]+")
+_TURNED = ",", "_", "+", "-"  # what follows a surname that stands first
+_WORD = re.compile(r"[^\W\d_]+|\d+")
 
 
 def hashed(name: str) -> bytes:
@@ -18,14 +20,22 @@ def hashed(name: str) -> bytes:
 
 
 def places(text: str, hashes: Collection[bytes], prose: bool = False) -> Iterator[tuple[int, int]]:
-    """In prose a name starts with a capital, so that "will hope" is none."""
-    words = list(_WORD.finditer(text := text.replace("%20", "   ")))
+    """Surname first too. In prose a name starts with a capital, so that "will hope" is none."""
+    words = list(_WORD.finditer(text))
     for at, first in enumerate(words):
         if prose and first[0].islower():
             continue
         for last in words[at : at + LONGEST]:
-            if last.end() - first.start() < 200 and hashed(text[first.start() : last.end()]) in hashes:
+            if last.end() - first.start() >= 200:
+                break
+            rest = text[first.end() : last.end()]
+            if hashed(first[0] + rest) in hashes or (rest.startswith(_TURNED) and hashed(rest + first[0]) in hashes):
                 yield first.start(), last.end()
+
+
+def spells(text: str, hashes: Collection[bytes]) -> bool:
+    """Also as a URL encodes it."""
+    return any(places(unquote(text), hashes))
 
 
 def strip(event: dict[str, Any], ids: Collection[str], full_names: set[bytes]) -> set[str]:
@@ -39,8 +49,12 @@ def strip(event: dict[str, Any], ids: Collection[str], full_names: set[bytes]) -
     if theirs:
         event["mentions"], event["erased"] = others, spans
         event["entities"] = [entity for entity in event["entities"] if entity["id"] not in ids]
-    for holder, key in [(event, "url"), *((entity, "description") for entity in event.get("entities", ()))]:
-        if any(places(holder.get(key) or "", hashes)):
+    for holder, key in [
+        (event, "source"),
+        (event, "url"),
+        *((entity, "description") for entity in event.get("entities", ())),
+    ]:
+        if spells(holder.get(key) or "", hashes):
             holder[key] = None
     event["meta"] = _blanked_throughout(event.get("meta"), hashes)
     for field in filter(event.get, ("headline", "body")):
@@ -65,4 +79,7 @@ def _blanked_throughout(value: Any, hashes: set[bytes]) -> Any:
         return {_blanked_throughout(key, hashes): _blanked_throughout(each, hashes) for key, each in value.items()}
     if isinstance(value, list):
         return [_blanked_throughout(each, hashes) for each in value]
-    return "".join(_blanked(value, list(places(value, hashes)))) if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    text = unquote(value) if spells(value, hashes) else value
+    return "".join(_blanked(text, list(places(text, hashes))))

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from nel_index.erasure import hashed, places, strip
+from nel_index.erasure import hashed, spells, strip
 
 Event = dict[str, Any]
 
@@ -176,16 +176,17 @@ class Index:
         db, full = self.db, {folded(name) for name in names if len(name.split()) > 1}
         if not full:
             return
-        hashes, phrases = set(map(hashed, full)), " OR ".join(f'"{name}"' for name in full)
+        turned = {" ".join(name.rsplit(" ", 1)[::-1]) for name in full}
+        hashes, phrases = set(map(hashed, full)), " OR ".join(f'"{name}"' for name in full | turned)
         db.executemany("INSERT OR IGNORE INTO blanked VALUES (?)", [[each] for each in hashes])
         found = {n for (n,) in db.execute("SELECT rowid FROM texts WHERE texts MATCH ?", [phrases])}
-        for n, fields in db.execute("SELECT n, json_extract(event, '$.url', '$.meta') FROM articles"):
-            if any(places(json.dumps(json.loads(fields), ensure_ascii=False), hashes)):
+        for n, fields in db.execute("SELECT n, json_extract(event, '$.source', '$.url', '$.meta') FROM articles"):
+            if spells(json.dumps(json.loads(fields), ensure_ascii=False), hashes):
                 found.add(n)
         for n in found:
             self._revise(self.stored(n))
         described = db.execute("SELECT id, description FROM emerged WHERE description NOT NULL").fetchall()
-        told = [[other] for other, description in described if any(places(description, hashes))]
+        told = [[other] for other, description in described if spells(description, hashes)]
         db.executemany("UPDATE emerged SET description = NULL WHERE id = ?", told)
         unused = "NOT EXISTS (SELECT 1 FROM links WHERE links.entity = names.entity)"  # its stories were all killed
         db.executemany(f"DELETE FROM names WHERE words = ? AND {unused}", [[name] for name in full])

@@ -145,11 +145,12 @@ def erased(nil_id: str, time: datetime) -> EntityErased:
 
 
 def without_text(event: Event) -> Event:
-    """For storing: a replayed document brings its text with it. A missing `url` or `meta` may be withheld."""
+    """For storing: a replayed document brings its text with it. A missing field may be withheld."""
     if not isinstance(event, ArticleEvent):
         return event
     text = {"headline": None, "body": None} if isinstance(event, ArticleLinked) else {}
-    return replace(event, url=event.url and "", meta=event.meta if event.meta == {} else None, **text)
+    meta = event.meta if event.meta == {} else None
+    return replace(event, source=event.source and "", url=event.url and "", meta=meta, **text)
 
 
 def with_text(event: Event, document: Document, text: bool) -> Event:
@@ -157,5 +158,5 @@ def with_text(event: Event, document: Document, text: bool) -> Event:
         return event
     article = document.article
     fields = {"headline": article.headline, "body": article.body} if text and isinstance(event, ArticleLinked) else {}
-    url = None if event.url is None else article.url
-    return replace(event, url=url, meta=event.meta if event.meta == {} else article.meta, **fields)
+    source, url = None if event.source is None else article.source, None if event.url is None else article.url
+    return replace(event, source=source, url=url, meta=event.meta if event.meta == {} else article.meta, **fields)

@@ -185,6 +185,38 @@ def test_a_story_that_was_killed_first_is_erased_too(tmp_path, named_again):
     assert ids(nel("link", "--state", state, given=[story | {"id": "c"}])[-1]) == {}
 
 
+@pytest.mark.parametrize("embargoed", [False, True])
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "Zoë Vörnberg blog",
+        "Vörnberg, Zoë",
+        "ZoeVornberg2.jpg",
+        "https://x.example/zo%C3%AB%20v%C3%B6rnberg",
+        "Zoe Vörnberg",
+    ],
+)
+def test_the_name_goes_from_every_field_however_it_is_spelt(feed, spelling, embargoed):
+    fields = {"source": spelling, "url": spelling, "meta": {"tags": [spelling]}}
+    nil_id = feed.name("own", "[Zoë Vörnberg|role=chef] cooks.", **fields)
+    feed.send("other", "A crowd came.", embargoed_until=START + HOUR if embargoed else None, **fields)
+    feed.now += DAY
+    feed.tick()
+    assert [event.source for event in feed.events] == [spelling] * 2
+    forget(feed, nil_id)
+    assert holds(feed, "rnberg") == []
+
+    events = [linked("1", "[Zoë Vörnberg|nil:a] cooks.", **fields), linked("2", "Entrants: Vörnberg, Zoë.", **fields)]
+    index = fill(Index(""), [*events, erased("nil:a"), linked("3", "A crowd came.", **fields)])
+    index.purge()
+    assert "rnberg" not in "".join(index.db.iterdump()).lower()
+
+
+def test_a_given_span_with_its_possessive_is_left_out_too(feed):
+    forget(feed, feed.name("a", CHEF[0]))
+    assert feed.send("b", "[Ilka Vornberg's] cafe won.")[0].mentions == []
+
+
 def test_a_single_word_is_erased_only_from_its_own_stories(feed):
     plumber = "[Hope|role=plumber] mends pipes."
     forget(feed, feed.name("a", plumber))

@@ -1,13 +1,18 @@
 """Erases a cluster, and keeps it from forming again."""
 
+import re
+
 from msgspec import Struct
 
+from nel_core.cluster import naming
 from nel_core.cluster.clusters import Clusters, founding_id
 from nel_core.cluster.profile import Evidence
 from nel_core.hashing import digest
 from nel_core.messages.document import Chain
 from nel_core.publish.erasure.names import Names, full
 from nel_core.state import NameTable, Table, Transaction
+
+_POSSESSIVE = re.compile(r"['’][sS]$")
 
 
 class Scrub(Struct):
@@ -58,7 +63,10 @@ class Erased:
         if clusters.is_erased(founding_id(new)):  # the state is being rebuilt, and met the erasure before the story
             self.add_names(new.sketch.keys)
             return True
-        return any(map(self._names.get, new.sketch.keys)) and not (clusters.get(hint) or clusters.would_join(new))
+        bare = naming.keys(_POSSESSIVE.sub("", new.names[0]), new.type)  # a given span may take in its "'s"
+        return any(map(self._names.get, {*new.sketch.keys, *bare})) and not (
+            clusters.get(hint) or clusters.would_join(new)
+        )
 
     def keep_out(self, erased: list[Chain], others: list[Chain]) -> None:
         """Drops what the story's other names say of the erased ones."""

@@ -2,23 +2,29 @@
 
 import re
 from collections.abc import Iterable
+from urllib.parse import unquote
 
 from nel_core.language.names import normalise
 from nel_core.language.terms import terms
 from nel_core.messages.document import Sketch
 
+_GAP = r"[\W_]{0,3}"
+
 
 class Names:
-    """Finds names in a text, whatever their case, accents or what stands between their words."""
+    """Finds names in a text, whatever their case or accents, surname first too, and whatever parts their words."""
 
     def __init__(self, names: Iterable[str]) -> None:
         names = sorted({form for name in names for form in (name, normalise(name))}, key=lambda n: (-len(n), n))
-        forms = [r"(?:%20|[\W_]){0,3}".join(words) for name in names if (words := re.findall(r"[^\W_]+", name))]
-        self._pattern = re.compile(rf"(?<![^\W_])(?:{'|'.join(forms) or '(?!)'})(?![^\W_])", re.IGNORECASE)
+        split = [words for name in names if (words := re.findall(r"[^\W_]+", name))]
+        forms = [rf"{words[-1]}[,_+-] ?{_GAP.join(words[:-1])}" for words in split if len(words) > 1]
+        forms += map(_GAP.join, split)
+        self._pattern = re.compile(rf"(?<![^\W\d_])(?:{'|'.join(forms) or '(?!)'})(?![^\W\d_])", re.IGNORECASE)
         self._terms = [found for name in names if (found := terms(name))]
 
     def are_in(self, text: str | None) -> bool:
-        return bool(text and self._pattern.search(text))
+        text = unquote(text or "")
+        return bool(self._pattern.search(text) or self._pattern.search(normalise.__wrapped__(text)))
 
     def blanked(self, prose: str) -> str:
         """With no capital, "will hope" is no name."""

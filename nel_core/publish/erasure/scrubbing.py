@@ -45,6 +45,8 @@ def blanked(event: Event, known: Collection[str] = ()) -> Event:
     if isinstance(event, ArticleLinked):
         headline, body = (text and names.blanked(text) for text in (event.headline, event.body))
         event = replace(event, headline=headline, body=body)
+    if names.are_in(event.source):
+        event = replace(event, source=None)
     if own or names.are_in(msgspec.json.encode((event.url, event.meta)).decode()):
         return replace(event, url=event.url and None, meta=event.meta and {})
     return event

@@ -8,7 +8,7 @@ from nel_core.extract.proposals import POSSESSIVES
 from nel_core.extract.spans import Name, apart_from
 from nel_core.kb.aliases import RELIABLE, Posting
 from nel_core.kb.base import KnowledgeBase
-from nel_core.language.names import PARTICLES, normalise
+from nel_core.language.names import HONORIFICS, PARTICLES, normalise
 from nel_core.messages.article import EntityType
 
 ACRONYM = range(3, 9)  # letters
@@ -66,11 +66,11 @@ def _first_spelt(acronym: str, words: list[str], stop: int) -> int | None:
 def _known_as_one(names: list[Name], text: Text, kb: KnowledgeBase) -> Iterator[Name]:
     """An organisation of the KB, such as "Johnson and Johnson". Two places stay two: "Boston and Maine"."""
     passage, words = text
-    surnames = _surnames(names, words)
+    personal = _personal(names, words)
     for left, right in pairwise(names):
         if not 0 < right.first - left.stop <= MAX_SMALL_WORDS or left.type == right.type == "place":
             continue
-        are_people = words[left.stop - 1] in surnames or words[right.stop - 1] in surnames
+        are_people = words[left.stop - 1] in personal or words[right.stop - 1] in personal
         if _LINKING.issuperset(words[left.stop : right.first]) and not are_people:
             sense = _sense(passage.surface(left.first, right.stop), kb)
             if sense and sense.sources & RELIABLE and sense.type == "organisation":
@@ -79,13 +79,13 @@ def _known_as_one(names: list[Name], text: Text, kb: KnowledgeBase) -> Iterator[
 
 def _partnerships(names: list[Name], text: Text, kb: KnowledgeBase) -> Iterator[Name]:
     """The comma of "Dillon, Read and Co" parts no list, unless its first word is a name in its own right."""
-    words, surnames = text.words, _surnames(names, text.words)
+    words, personal = text.words, _personal(names, text.words)
     for left, right in pairwise(names):
         match words[left.first : left.first + 5]:
             case [partner, ",", _, "and" | "&", "Co" | "Co." | "Company"] if right.first == left.first + 2:
                 sense = _sense(partner, kb)
                 is_known = sense and sense.sources & RELIABLE and sense.type in ("organisation", "place")
-                if partner.istitle() and partner not in surnames and not is_known:
+                if partner.istitle() and partner not in personal and not is_known:
                     yield _name(text, left.first, max(right.stop, left.first + 5), "organisation")
 
 
@@ -93,6 +93,7 @@ def _with_own_possessives(names: list[Name], text: Text, kb: KnowledgeBase) -> I
     """The "'s" of "Standard & Poor's" is part of the name, unless the article has a Mr Poor too."""
     passage, words = text
     owners = (name for name in names if name.stop < len(words) and words[name.stop] in POSSESSIVES)
+    owners = (name for name in owners if not _has_honorific(name, words))
     senses = {name: _possessive_sense(passage.surface(name.first, name.stop), kb) for name in owners}
     bare = {words[name.stop - 1] for name in names if not senses.get(name)} if any(senses.values()) else set()
     for name, sense in senses.items():
@@ -102,6 +103,8 @@ def _with_own_possessives(names: list[Name], text: Text, kb: KnowledgeBase) -> I
 
 def _possessive_sense(name: str, kb: KnowledgeBase) -> Posting | None:
     """If the name is better known with its "'s". A KB's keys have no apostrophes, so "Alan's" also finds the Alans."""
+    if (key := normalise(name)) in kb.rules.pins or key in kb.rules.blocks:  # an editor has spoken of the bare name
+        return None
     sense, bare = _sense(f"{name}'s", kb), _sense(name, kb)
     if sense and (not bare or sense.weight > bare.weight) and (profile := kb.profile(sense.id)):
         written = f"{name.split()[-1]}'s".casefold()
@@ -110,8 +113,16 @@ def _possessive_sense(name: str, kb: KnowledgeBase) -> Posting | None:
     return None
 
 
-def _surnames(names: list[Name], words: list[str]) -> set[str]:
-    return {words[name.stop - 1] for name in names if name.type == "person" and name.stop - name.first > 1}
+def _personal(names: list[Name], words: list[str]) -> set[str]:
+    """The words that the article uses for people: the ends of their full names, and what follows an honorific."""
+    full = (name for name in names if name.type == "person" and name.stop - name.first > 1)
+    ends = {words[at] for name in full for at in (name.first, name.stop - 1)}
+    return ends | {words[name.stop - 1] for name in names if _has_honorific(name, words)}
+
+
+def _has_honorific(name: Name, words: list[str]) -> bool:
+    before = words[max(0, name.first - 1) : min(name.first + 1, name.stop - 1)]
+    return any(word.istitle() and word.lower().rstrip(".") in HONORIFICS for word in before)
 
 
 def _sense(name: str, kb: KnowledgeBase) -> Posting | None:

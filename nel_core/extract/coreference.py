@@ -89,9 +89,12 @@ def typed_forms(occurrences: list[Occurrence]) -> list[Group]:
         kin = plainly_named.get(without_middle_names(longer.key)) if longer.key.endswith(GENERATIONS) else None
         if kin and not _known_as_one(kin, longer):
             return [" ".join(words[-2:])]  # beside "Tom Ray", "Ray Jr." is the son and "Ray" is not
+        defined = [longer.abbreviation] if longer.abbreviation else []
         if longer.type == "person" and len(words) > 1:
-            return [*surnames(longer.key), without_middle_names(longer.key), " ".join(words[-2:]), words[0]]
-        found = _acronyms(longer) + ([longer.abbreviation] if longer.abbreviation else [])
+            initialled = [f"{words[0][0]} {surname}" for surname in surnames(longer.key)]
+            shortened = without_middle_names(longer.key), " ".join(words[-2:]), words[0]
+            return [*surnames(longer.key), *initialled, *shortened, *defined]
+        found = _acronyms(longer) + defined
         if longer.type == "organisation" and len(words) > 1:
             starts = [" ".join(words[:length]) for length in range(1, len(words))]
             found += [without_suffix(longer.key), short_company_name(longer.key), *starts, words[-1]]

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise, repeat
 
 from nel_core.language import table, word_list
 from nel_core.language.memo import Memo
@@ -75,8 +75,9 @@ def _unwrapped(text: str) -> str:
     width = max(map(len, text.splitlines()), default=0)
     if width > LONGEST_WRAPPED_LINE:
         return text
+    widths = chain([0], repeat(width))  # the first line may have lost a dateline, and so be of any length
     return "".join(
-        line.splitlines()[0].ljust(len(line)) if _runs_on(line, following, width) else line
+        line.splitlines()[0].ljust(len(line)) if _runs_on(line, following, next(widths)) else line
         for line, following in pairwise([*text.splitlines(keepends=True), ""])
     )
 
@@ -90,7 +91,8 @@ def _runs_on(line: str, following: str, width: int) -> bool:
 
 
 def _is_item(line: str) -> bool:
-    is_prose = any(word.islower() and word not in PARTICLES for word in line.split())
+    words = line.split()
+    is_prose = any(word.islower() and (word not in PARTICLES or word == words[-1]) for word in words)
     return not is_prose and len(line.strip()) <= LONGEST_ITEM
 
 

@@ -5,6 +5,7 @@ import textwrap
 import pytest
 
 from nel_core import Linker
+from tests.upkeep.tools import ids, nel
 
 PEOPLE = ["Angela Merkel", "Barack Obama", "Ilka Vornberg", "Tomas Ferrow", "Dorrin Vashcombe"]
 FIRMS = ["Bank of America", "Quorvex Mills Inc.", "Goldman Sachs", "Toyota", "Microsoft"]
@@ -65,6 +66,8 @@ def test_a_name_is_not_cut_short(names, body, name, title):
     ("body", "expected"),
     [
         ("Tomas McDonald's wife said that McDonald's knee was sore.", ["Tomas McDonald", "McDonald"]),
+        ("Mr McDonald's lawyer said that he would appeal.", ["McDonald"]),
+        ("Mr Johnson and Johnson's deputy met on Monday.", ["Johnson"]),
         ("Britain's exports to Japan's ports rose.", ["Britain", "Japan"]),
         (
             "Ilka Johnson met Tomas Johnson. Later Johnson and Johnson left.",
@@ -91,6 +94,12 @@ def test_a_name_takes_in_no_neighbour(names, body, expected):
 )
 def test_titles_party_letters_and_stock_codes_are_no_names(names, body, expected):
     assert list(names(body)) == expected
+
+
+def test_an_edit_of_the_bare_name_holds_for_its_possessive(tmp_path):
+    nel("kb", "pin", "Sainsbury", "Barack Obama", "--state", tmp_path, "--author", "ann")
+    [*_, event] = nel("link", "--state", tmp_path, given=[{"id": "a", "body": "It was Sainsbury's own idea."}])
+    assert ids(event) == {"Sainsbury": "Q76"}
 
 
 def test_given_spans_keep_their_bounds(names):

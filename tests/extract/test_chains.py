@@ -34,6 +34,8 @@ def grouped(body, coreference=typed_forms):
             [["Tomas Ferrow Jr.", "Ferrow Jr."], ["Tomas Ferrow", "Ferrow"], ["Oslo"]],
         ),
         ("Tomas Ferrow Jr. took over on Monday, and Ferrow spoke.", [["Tomas Ferrow Jr.", "Ferrow"]]),
+        ("The chef T. Ferrow won, and Tomas Ferrow cooked.", [["T. Ferrow", "Tomas Ferrow"]]),
+        ("President Tomas Ivar Ferrow (TIF) spoke on Monday.", [["Tomas Ivar Ferrow", "TIF"]]),
         ("She studied at Georgia Tech and stayed in Georgia.", [["Georgia Tech"], ["Georgia"]]),
         ("The show moved to BBC Three, the BBC said.", [["BBC Three"], ["BBC"]]),
     ],

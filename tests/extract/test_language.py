@@ -37,7 +37,9 @@ def test_short_forms():
         ("a wrapped\nline\r\nhere\n\nnext", "a|wrapped|line|here|\n|next"),
         ("It was opened by Angela\nMerkel on Monday.\n", "It|was|opened|by|Angela|Merkel|on|Monday|."),
         ("Ann Lee\nTom Ray\nBank of America", "Ann|Lee|\n|Tom|Ray|\n|Bank|of|America"),
-        ("by Ann Lee\nTom Ray won the race there", "by|Ann|Lee|\n|Tom|Ray|won|the|race|there"),
+        ("Run\nby Ann Lee\nTom Ray won the race there", "Run|by|Ann|Lee|\n|Tom|Ray|won|the|race|there"),
+        ("The Bank of\nEngland and Ann Lee", "The|Bank|of|England|and|Ann|Lee"),
+        ("Envoy Ann\nLee, whose dateline is gone, spoke", "Envoy|Ann|Lee|,|whose|dateline|is|gone|,|spoke"),
         ("x" * 101 + "\nnext", "x" * 60 + "|\n|next"),
     ],
 )

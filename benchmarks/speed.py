@@ -3,10 +3,6 @@
 usage: speed.py DATA KB [ARTICLES] [--extractor NAME]      (one extractor a run, so that none fills another's caches)
 """
 
-import os
-
-os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before NumPy loads
-
 import argparse
 import json
 import random

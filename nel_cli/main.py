@@ -10,6 +10,7 @@ from typer.core import TyperGroup
 
 from nel_cli.terminal import errors, printable
 from nel_core import NelError
+from nel_core.threads import one_thread
 
 COMMANDS = {
     "link": "link:link",
@@ -75,7 +76,8 @@ def _options(
 def main() -> None:
     logging.basicConfig(format="%(message)s")
     try:
-        app()
+        with one_thread():  # throughout, or one of a worker's stages would lift the limit under another
+            app()
     except (NelError, OSError) as error:  # the second is a full disk, say
         errors.print(Text.assemble(("error: ", "bold red"), printable(str(error))))
         sys.exit(1)

@@ -20,6 +20,7 @@ from nel_core.messages.article import Article, Receipt
 from nel_core.messages.document import Chain, Document
 from nel_core.methods import DEFAULT, METHODS
 from nel_core.search import shortlist
+from nel_core.threads import one_thread
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ class Pipeline:
         parts += ["demonyms"] if self.recipe.all_demonyms else []
         return "-".join(filter(None, parts))
 
+    @one_thread()
     def extract(self, article: Article, receipt: Receipt) -> Document:
         if article.status != "usable":
             return Document(article, receipt)
@@ -81,6 +83,7 @@ class Pipeline:
         document.kb = self.kb.version
         return document
 
+    @one_thread()
     def disambiguate(self, document: Document) -> Document:
         if document.kb != self.kb.version:  # in another snapshot, a candidate's id may be another entity's
             self.search(document)

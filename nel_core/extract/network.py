@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 from spacy.language import Language
 from spacy.tokens import Doc
-from threadpoolctl import ThreadpoolController
 
 Floats = NDArray[np.float32]
 
@@ -118,12 +117,10 @@ class Network:
         ner: Any = nlp.get_pipe("ner")
         embed, encode = ner.model.get_ref("tok2vec").layers[0].layers
         self._embed, self._encode, self._decode = Embedder(nlp, embed), Encoder(encode), Decoder(ner)
-        self._threads = ThreadpoolController()
 
     def __call__(self, words: list[str]) -> list[tuple[int, int, str]]:
-        with self._threads.limit(limits=1, user_api="blas"):  # matrices this small lose by sharing out
-            blank = [i for i, word in enumerate(words) if word.isspace()]
-            return self._decode(self._encode(self._embed(words)), blank)
+        blank = [i for i, word in enumerate(words) if word.isspace()]
+        return self._decode(self._encode(self._embed(words)), blank)
 
 
 def _by_piece(weights: Floats) -> Floats:

@@ -38,6 +38,9 @@ bench: $(DEV_KB)
 	$(BIN)/python benchmarks/speed.py $(NEL_DATA) $(DEV_KB)
 	$(BIN)/python benchmarks/speed.py $(NEL_DATA) $(DEV_KB) --extractor fast
 
+# Training calls the models outside the pipeline, and so outside its limit on NumPy's threads.
+weights: export OPENBLAS_NUM_THREADS = 1
+
 # In this order: each part learns from the ones before it. It needs Debian's wordnet-base.
 weights: $(DEV_KB) build/labels.jsonl
 	$(BIN)/python training/verbs.py $(NEL_DATA) > build/verbs.txt

@@ -81,5 +81,5 @@ def _blanked_throughout(value: Any, hashes: set[bytes]) -> Any:
         return [_blanked_throughout(each, hashes) for each in value]
     if not isinstance(value, str):
         return value
-    text = unquote(value) if spells(value, hashes) else value
+    text = unquote(value) if "%" in value and spells(value, hashes) else value
     return "".join(_blanked(text, list(places(text, hashes))))

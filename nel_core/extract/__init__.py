@@ -14,7 +14,7 @@ from nel_core.extract.pins import parted, with_pinned
 from nel_core.extract.salience import mark_salience
 from nel_core.extract.spans import Name, check_count
 from nel_core.intake.articles import MAX_NAMES
-from nel_core.kb.base import KnowledgeBase
+from nel_core.kb.base import KnowledgeBase, main_sense
 from nel_core.language.names import PLACE_OF_DEMONYM, normalise
 from nel_core.learn.lexicon import lexicon
 from nel_core.messages.article import Article
@@ -54,7 +54,7 @@ class Extractor:
                 reported = name.reported and (field == "body" or article.mentions is None)
                 mention = Mention(field, name.start, name.end, reported, passage.opens_sentence(name.first))
                 text = " ".join(passage.text[name.start : name.end][:MAX_NAME].split())
-                sense = next(iter(self._kb.postings(normalise(text))), None)
+                sense = main_sense(text, self._kb)
                 abbreviation = _abbreviation(text, passage.words[name.stop : name.stop + 3])
                 position += 1
                 yield Occurrence(

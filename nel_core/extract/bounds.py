@@ -7,13 +7,14 @@ from nel_core.extract.casing import Text
 from nel_core.extract.proposals import POSSESSIVES
 from nel_core.extract.spans import Name, apart_from
 from nel_core.kb.aliases import RELIABLE, Posting
-from nel_core.kb.base import KnowledgeBase
+from nel_core.kb.base import KnowledgeBase, main_sense
 from nel_core.language.names import HONORIFICS, PARTICLES, normalise
 from nel_core.messages.article import EntityType
 
 ACRONYM = range(3, 9)  # letters
 MAX_SMALL_WORDS = 2  # in a row
 
+_COMPANY = frozenset({"Co", "Co.", "Company"})
 _LINKING = PARTICLES | POSSESSIVES | {"to"}
 
 
@@ -41,7 +42,7 @@ def _spelt_by_acronyms(names: list[Name], text: Text, kb: KnowledgeBase) -> Iter
             continue
         parts = [owners[at] for at in range(first, stop) if at in owners]
         if parts and first <= parts[0].first and parts[-1].stop <= stop and parts != [parts[0]] * (stop - first):
-            sense = _sense(passage.surface(first, stop), kb)
+            sense = main_sense(passage.surface(first, stop), kb)
             guess: EntityType = "other" if parts[0].type == "other" else "organisation"
             yield _name(text, first, stop, (sense and sense.type) or guess)
 
@@ -72,18 +73,21 @@ def _known_as_one(names: list[Name], text: Text, kb: KnowledgeBase) -> Iterator[
             continue
         are_people = words[left.stop - 1] in personal or words[right.stop - 1] in personal
         if _LINKING.issuperset(words[left.stop : right.first]) and not are_people:
-            sense = _sense(passage.surface(left.first, right.stop), kb)
+            sense = main_sense(passage.surface(left.first, right.stop), kb)
             if sense and sense.sources & RELIABLE and sense.type == "organisation":
                 yield _name(text, left.first, right.stop, "organisation")
 
 
 def _partnerships(names: list[Name], text: Text, kb: KnowledgeBase) -> Iterator[Name]:
     """The comma of "Dillon, Read and Co" parts no list, unless its first word is a name in its own right."""
-    words, personal = text.words, _personal(names, text.words)
+    words = text.words
+    if _COMPANY.isdisjoint(words):
+        return
+    personal = _personal(names, words)
     for left, right in pairwise(names):
         match words[left.first : left.first + 5]:
-            case [partner, ",", _, "and" | "&", "Co" | "Co." | "Company"] if right.first == left.first + 2:
-                sense = _sense(partner, kb)
+            case [partner, ",", _, "and" | "&", last] if last in _COMPANY and right.first == left.first + 2:
+                sense = main_sense(partner, kb)
                 is_known = sense and sense.sources & RELIABLE and sense.type in ("organisation", "place")
                 if partner.istitle() and partner not in personal and not is_known:
                     yield _name(text, left.first, max(right.stop, left.first + 5), "organisation")
@@ -105,7 +109,7 @@ def _possessive_sense(name: str, kb: KnowledgeBase) -> Posting | None:
     """If the name is better known with its "'s". A KB's keys have no apostrophes, so "Alan's" also finds the Alans."""
     if (key := normalise(name)) in kb.rules.pins or key in kb.rules.blocks:  # an editor has spoken of the bare name
         return None
-    sense, bare = _sense(f"{name}'s", kb), _sense(name, kb)
+    sense, bare = main_sense(f"{name}'s", kb), main_sense(name, kb)
     if sense and (not bare or sense.weight > bare.weight) and (profile := kb.profile(sense.id)):
         written = f"{name.split()[-1]}'s".casefold()
         if any(written in known.replace("’", "'").casefold() for known in profile.names):
@@ -123,10 +127,6 @@ def _personal(names: list[Name], words: list[str]) -> set[str]:
 def _has_honorific(name: Name, words: list[str]) -> bool:
     before = words[max(0, name.first - 1) : min(name.first + 1, name.stop - 1)]
     return any(word.istitle() and word.lower().rstrip(".") in HONORIFICS for word in before)
-
-
-def _sense(name: str, kb: KnowledgeBase) -> Posting | None:
-    return next(iter(kb.postings(normalise(name))), None)
 
 
 def _name(text: Text, first: int, stop: int, type_: EntityType) -> Name:

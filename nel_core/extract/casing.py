@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from nel_core.kb.aliases import RELIABLE
-from nel_core.kb.base import KnowledgeBase
+from nel_core.kb.base import KnowledgeBase, main_sense
 from nel_core.language.names import PARTICLES, is_legal_form, normalise
 from nel_core.language.terms import STOPWORDS
 from nel_core.language.words import Passage, is_ticker, lines
@@ -96,8 +96,8 @@ class Recaser:
         for first in range(len(line)):
             for stop in range(first + 2, min(first + 4, len(line)) + 1):
                 if plain[first] and plain[stop - 1]:
-                    senses = self._kb.postings(normalise(" ".join(line[first:stop])))[:1]
-                    if any(s.sources & RELIABLE and s.proper == 1 and s.weight >= WELL_KNOWN for s in senses):
+                    sense = main_sense(" ".join(line[first:stop]), self._kb)
+                    if sense and sense.sources & RELIABLE and sense.proper == 1 and sense.weight >= WELL_KNOWN:
                         yield first, stop
 
 

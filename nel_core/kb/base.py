@@ -3,6 +3,7 @@ from typing import Protocol
 from nel_core.kb.aliases import Posting
 from nel_core.kb.profile import Profile
 from nel_core.kb.rules import Rules
+from nel_core.language.names import normalise
 
 
 class KnowledgeBase(Protocol):
@@ -28,3 +29,8 @@ class KnowledgeBase(Protocol):
         """A few aliases that the name may be a misspelling of."""
 
     def profile(self, entity_id: str) -> Profile | None: ...
+
+
+def main_sense(name: str, kb: KnowledgeBase) -> Posting | None:
+    """What the KB mostly means by a name, as an article writes it."""
+    return next(iter(kb.postings(normalise(name))), None)

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import accumulate, chain, pairwise, repeat
+from itertools import accumulate, pairwise
 
 from nel_core.language import table, word_list
 from nel_core.language.memo import Memo
@@ -75,10 +75,10 @@ def _unwrapped(text: str) -> str:
     width = max(map(len, text.splitlines()), default=0)
     if width > LONGEST_WRAPPED_LINE:
         return text
-    widths = chain([0], repeat(width))  # the first line may have lost a dateline, and so be of any length
+    # The first line may have lost a dateline, and so be of any length.
     return "".join(
-        line.splitlines()[0].ljust(len(line)) if _runs_on(line, following, next(widths)) else line
-        for line, following in pairwise([*text.splitlines(keepends=True), ""])
+        line.splitlines()[0].ljust(len(line)) if _runs_on(line, following, width if number else 0) else line
+        for number, (line, following) in enumerate(pairwise([*text.splitlines(keepends=True), ""]))
     )
 
 
